@@ -1,0 +1,78 @@
+package v1beta1
+
+// Conditions that several kinds share.
+const (
+	// ReadyCondition is true when what the object describes exists in Azure as described.
+	ReadyCondition = "Ready"
+	// DeletingCondition says what a deletion is waiting for.
+	DeletingCondition = "Deleting"
+	// TemplateAvailableCondition says whether a pool's machine template exists.
+	TemplateAvailableCondition = "TemplateAvailable"
+	// AvailabilitySetReadyCondition says whether the availability set exists in Azure.
+	AvailabilitySetReadyCondition = "AvailabilitySetReady"
+	// PreservedCondition is true on a machine, and on its Node, while it is kept for debugging.
+	PreservedCondition = "Preserved"
+	// ReconcilingCondition is present while Ready is not true. Flux and other kstatus users wait on it.
+	ReconcilingCondition = "Reconciling"
+)
+
+// Reasons that several kinds share.
+const (
+	// ReadyReason means that all is as the manifest says. There is nothing to do.
+	ReadyReason = "Ready"
+	// AvailableReason means that what the condition names exists. There is nothing to do.
+	AvailableReason = "Available"
+	// NotFoundReason means that the template named in the message is missing. Scale-down and deletion
+	// still work. Restore the template, or point templateRef at another, to make new machines.
+	NotFoundReason = "NotFound"
+	// ProvisioningReason means that Azure is creating or updating the resource. Wait.
+	ProvisioningReason = "Provisioning"
+	// DeletingReason means that deletion is under way. The message says what remains.
+	DeletingReason = "Deleting"
+	// NotDeletingReason means that the object is not being deleted. There is nothing to do.
+	NotDeletingReason = "NotDeleting"
+	// WaitingForClusterReason means that the Cluster or its CapstanCluster is missing or not ready.
+	// If it lasts, check the Cluster's infrastructureRef and the CapstanCluster's conditions.
+	WaitingForClusterReason = "WaitingForCluster"
+	// WaitingForMachinePoolReason means that no MachinePool owns this pool. If it lasts, check the
+	// MachinePool's spec.template.spec.infrastructureRef.
+	WaitingForMachinePoolReason = "WaitingForMachinePool"
+	// ConflictReason means that Azure holds a resource of this name that is not marked as this cluster's.
+	// Capstan leaves it alone. Choose another name, or remove that resource.
+	ConflictReason = "Conflict"
+	// InternalErrorReason means that a step failed and is being retried. If it lasts, read the manager's log.
+	InternalErrorReason = "InternalError"
+
+	// IdentityNotFoundReason means that the CapstanIdentity does not exist. Create it, or correct identityRef.
+	IdentityNotFoundReason = "IdentityNotFound"
+	// IdentityNotAllowedReason means that the CapstanIdentity does not allow this namespace, subscription
+	// or resource group. Ask an administrator to widen it.
+	IdentityNotAllowedReason = "IdentityNotAllowed"
+	// CredentialsInvalidReason means that the identity's Secret is missing or unreadable. Put it in the
+	// manager's namespace with the key that the message names.
+	CredentialsInvalidReason = "CredentialsInvalid"
+	// AuthenticationFailedReason means that Entra ID refused the credentials. Look up the AADSTS code in the
+	// message and correct the Secret or the federated credential. No restart is needed.
+	AuthenticationFailedReason = "AuthenticationFailed"
+
+	// AzureRefusedReason means that Azure refused or failed a request, for quota, policy, access, a lock or
+	// a bad value. The message has Azure's code. Fix that cause; Capstan retries with back-off.
+	AzureRefusedReason = "AzureRefused"
+	// AzureBusyReason means that another operation holds the resource. Wait.
+	AzureBusyReason = "AzureBusy"
+	// AzureThrottledReason means that the subscription's request budget is spent. Wait. If it lasts, look for
+	// other clients of the subscription.
+	AzureThrottledReason = "AzureThrottled"
+	// AzureUnavailableReason means that Azure did not answer, or answered with a server error. Capstan retries.
+	// If it lasts, check the manager's egress.
+	AzureUnavailableReason = "AzureUnavailable"
+
+	// DrainingReason means that pods are being evicted. Wait.
+	DrainingReason = "Draining"
+	// BlockedByPodDisruptionBudgetReason means that the budgets in the message forbid evicting the pods in the
+	// message. Make room for those pods elsewhere, relax the budget, or change spec.deletion.podDisruptionBudgets.
+	BlockedByPodDisruptionBudgetReason = "BlockedByPodDisruptionBudget"
+	// WorkloadUnreachableReason means that the cluster's API server cannot be reached, so budgets cannot be
+	// seen. Restore access, or change spec.deletion.podDisruptionBudgets.
+	WorkloadUnreachableReason = "WorkloadUnreachable"
+)
