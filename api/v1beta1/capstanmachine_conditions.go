@@ -1,0 +1,52 @@
+package v1beta1
+
+// MachineMatchesSpecCondition is false while a CapstanMachine's VM differs from its spec.
+const MachineMatchesSpecCondition = "MatchesSpec"
+
+// Reasons of a CapstanMachine and its template.
+const (
+	// VMWaitingForMachineReason means that no Machine or CapstanMachineSet owns the CapstanMachine. If it lasts,
+	// check the Machine's infrastructureRef.
+	VMWaitingForMachineReason = "WaitingForMachine"
+	// VMWaitingForBootstrapDataReason means that the bootstrap Secret is missing or empty, so no VM is created.
+	// Workers wait here until the control plane answers. If it lasts, check the bootstrap config.
+	VMWaitingForBootstrapDataReason = "WaitingForBootstrapData"
+	// VMInvalidReason means that Azure could not create the VM as described, so nothing was sent. The message
+	// names the field. Make a template without the fault and refer to that.
+	VMInvalidReason = "InvalidMachine"
+	// VMFailedReason means that Azure failed to provision the VM, often for lack of capacity. Capstan retries
+	// with back-off. Delete the Machine to start afresh, or choose another size or zone.
+	VMFailedReason = "VMFailed"
+	// VMNotRunningReason means that the VM is stopped or deallocated. Capstan does not start it. Start it in
+	// Azure, or delete the Machine to replace it.
+	VMNotRunningReason = "VMNotRunning"
+	// VMGoneReason means that the VM ran and no longer exists. Capstan does not rebuild it. Delete the Machine
+	// to replace it, or let a MachineHealthCheck do so.
+	VMGoneReason = "VMGone"
+	// VMMatchesSpecReason means that the VM is as its spec says. There is nothing to do.
+	VMMatchesSpecReason = "MatchesSpec"
+	// VMDiffersReason means that the VM was changed outside Capstan. The message has both values. Change it
+	// back in Azure, or delete the Machine to replace it.
+	VMDiffersReason = "VMDiffers"
+	// ControlPlaneVMsExistReason means that Azure holds control plane VMs of this cluster that have no
+	// CapstanMachine, as after the loss of a management cluster. A new control plane would be a second cluster
+	// behind the same address. Restore the objects from a backup, or delete those VMs.
+	ControlPlaneVMsExistReason = "ControlPlaneVMsExist"
+
+	// AvailabilitySetMissingReason means that the availability set does not exist. Capstan creates it before
+	// the next VM. There is nothing to do.
+	AvailabilitySetMissingReason = "AvailabilitySetMissing"
+	// AvailabilitySetMismatchReason means that the availability set is in another region or is not Aligned.
+	// The message has both values. Capstan leaves it alone. Delete it once it is empty, or rename the group.
+	AvailabilitySetMismatchReason = "AvailabilitySetMismatch"
+	// AvailabilitySetFullReason means that the availability set would pass Azure's limit of 200 VMs. Split the
+	// group, or spread it over zones.
+	AvailabilitySetFullReason = "AvailabilitySetFull"
+
+	// TemplateUnusedReason means that no Cluster uses the template, so its region and capacity are unknown.
+	// There is nothing to do.
+	TemplateUnusedReason = "Unused"
+	// VMSizeUnknownReason means that the cluster's region does not offer the template's vmSize. Check the
+	// spelling against "az vm list-skus".
+	VMSizeUnknownReason = "VMSizeUnknown"
+)
