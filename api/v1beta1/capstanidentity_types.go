@@ -166,6 +166,11 @@ type CapstanIdentityStatus struct {
 	// observedGeneration is the generation that this status describes.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// secretResourceVersion is the version of the Secret last read. A change wakes the clusters that use it.
+	// +optional
+	// +kubebuilder:validation:MaxLength=256
+	SecretResourceVersion string `json:"secretResourceVersion,omitempty"`
 }
 
 // CapstanIdentity holds Azure credentials. It is cluster-scoped, so that only administrators make one.
@@ -189,6 +194,7 @@ type CapstanIdentity struct {
 
 	// status is the observed state.
 	// +optional
+	// +kubebuilder:default={"observedGeneration":-1}
 	Status CapstanIdentityStatus `json:"status,omitempty,omitzero"`
 }
 

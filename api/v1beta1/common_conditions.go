@@ -12,8 +12,6 @@ const (
 	AvailabilitySetReadyCondition = "AvailabilitySetReady"
 	// PreservedCondition is true on a machine, and on its Node, while it is kept for debugging.
 	PreservedCondition = "Preserved"
-	// ReconcilingCondition is present while Ready is not true. Flux and other kstatus users wait on it.
-	ReconcilingCondition = "Reconciling"
 )
 
 // Reasons that several kinds share.

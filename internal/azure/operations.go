@@ -1,0 +1,116 @@
+package azure
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+)
+
+// maxFailedPolls is how often in a row a poll may fail before the operation is given up as unknown.
+const maxFailedPolls = 3
+
+// Operation is the last long-running write that this process made to a resource. It is a hint:
+// after a restart there is none, and the resource's own state must be enough to go on.
+type Operation struct {
+	// Method is the HTTP method of the write, and empty if none is known.
+	Method string
+	// Action is the last part of a POST's path, in lower case, such as "deletemachines".
+	Action    string
+	Running   bool
+	StartedAt time.Time
+	// Err is the *Error that the operation ended with, or nil.
+	Err error
+	// Failures counts the operations with this method that failed in a row.
+	Failures int
+	// LastFailure is the latest of them. It stays while the write is tried again.
+	LastFailure error
+	// RetryAt is when a failed write may be sent again. It backs off with Failures.
+	RetryAt time.Time
+}
+
+// Operation returns the last long-running write to a resource, polling it if it was running and a poll is due.
+func (s *Session) Operation(ctx context.Context, resourceID string) Operation {
+	id := strings.ToLower(resourceID)
+	tracked := s.ledger.operation(id)
+	if !tracked.Running || s.Now().Before(tracked.nextPoll) {
+		return tracked.Operation
+	}
+	response, err := s.poll(ctx, tracked.url)
+	switch {
+	case IsThrottled(err):
+		return tracked.Operation
+	case err == nil:
+		tracked.failedPolls, tracked.nextPoll = 0, s.ledger.nextPoll(response)
+		if ended, failure := outcome(response, tracked.byStatusCode); ended {
+			s.end(&tracked.Operation, failure)
+		}
+	case tracked.byStatusCode && (Is(err, Refused) || IsBusy(err)):
+		s.end(&tracked.Operation, err)
+	default:
+		tracked.failedPolls++
+		if tracked.failedPolls >= maxFailedPolls || IsNotFound(err) {
+			tracked.Operation = Operation{}
+		}
+	}
+	return s.ledger.update(id, tracked)
+}
+
+func (s *Session) end(operation *Operation, failure error) {
+	operation.Running, operation.Err, operation.LastFailure = false, failure, failure
+	if failure == nil {
+		operation.Failures = 0
+		return
+	}
+	operation.Failures++
+	operation.RetryAt = s.Now().Add(min(s.settings.PollInterval<<min(operation.Failures, 10), s.settings.SyncPeriod))
+}
+
+// poll asks our own endpoint, whatever host the URL names, so that the token goes nowhere else.
+func (s *Session) poll(ctx context.Context, pollURL string) (*http.Response, error) {
+	target, err := url.Parse(pollURL)
+	if err != nil {
+		return nil, unanswered(err)
+	}
+	request, err := runtime.NewRequest(ctx, http.MethodGet, s.endpoint+target.RequestURI())
+	if err != nil {
+		return nil, unanswered(err)
+	}
+	return s.pipeline.Do(request)
+}
+
+// outcome trusts the status alone: AKS has been seen to send an error beside Succeeded.
+// https://github.com/Azure/azure-resource-manager-rpc/blob/master/v1.0/async-api-reference.md
+func outcome(response *http.Response, byStatusCode bool) (ended bool, failure error) {
+	if byStatusCode {
+		return response.StatusCode != http.StatusAccepted, nil
+	}
+	var body struct {
+		Status string `json:"status"`
+	}
+	payload, _ := runtime.Payload(response)
+	// An answer that does not parse has no status, so it counts as still running.
+	_ = json.Unmarshal(payload, &body)
+	switch strings.ToLower(body.Status) {
+	case "succeeded":
+		return true, nil
+	case "failed", "canceled":
+		return true, parseError(0, payload)
+	default:
+		return false, nil
+	}
+}
+
+// Settled reports whether a provisioning state is final. Azure fixes only the three final ones.
+func Settled(provisioningState string) bool {
+	switch strings.ToLower(provisioningState) {
+	case "succeeded", "failed", "canceled":
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,122 @@
+package azure
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+	"k8s.io/utils/clock"
+)
+
+const (
+	// urgentShare of each bucket is kept for deletes and urgent reads, so that a scale-up cannot starve them.
+	urgentShare = 0.15
+	// longestWait is how long a call may hold a worker, which serves other subscriptions too.
+	longestWait = 200 * time.Millisecond
+	// defaultBackOff applies to a 429 that names no time.
+	defaultBackOff = 5 * time.Second
+)
+
+type urgentKey struct{}
+
+// Urgent marks the calls made with ctx as allowed to use the part of the budget kept in reserve.
+func Urgent(ctx context.Context) context.Context { return context.WithValue(ctx, urgentKey{}, true) }
+
+// throttle keeps a subscription's calls within Azure's limits, and obeys the 429s that come all the same.
+type throttle struct {
+	factor float64
+	clock  clock.PassiveClock
+
+	mu      sync.Mutex
+	buckets map[limit]*bucket
+	sweptAt time.Time
+}
+
+type bucket struct {
+	*rate.Limiter
+	closedUntil time.Time
+}
+
+func newThrottle(factor float64, clock clock.PassiveClock) *throttle {
+	return &throttle{factor: factor, clock: clock, buckets: map[limit]*bucket{}}
+}
+
+// admit lets a call through, after a moment at most, or says when to come back.
+func (t *throttle) admit(ctx context.Context, c call) error {
+	urgent := ctx.Value(urgentKey{}) != nil || c.method == http.MethodDelete || c.last() == "deletemachines"
+	wait, spent := t.take(limitsOf(c), urgent)
+	if wait > longestWait {
+		return &Error{Kind: Throttled, RetryAfter: wait, Message: "waiting for the subscription's budget of " + spent}
+	}
+	if wait <= 0 {
+		return nil
+	}
+	select {
+	case <-time.After(wait):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// take draws one token from every bucket, unless the wait for the emptiest is too long.
+func (t *throttle) take(limits []limit, urgent bool) (wait time.Duration, emptiest string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	now := t.clock.Now()
+	t.sweep(now)
+	for _, l := range limits {
+		b := t.bucket(l)
+		needed := 1.0
+		if !urgent && l.resource == "" {
+			needed += urgentShare * float64(b.Burst()-1)
+		}
+		refill := time.Duration((needed - b.TokensAt(now)) / float64(b.Limit()) * float64(time.Second))
+		if longest := max(refill, b.closedUntil.Sub(now)); longest > wait {
+			wait, emptiest = longest, l.name
+		}
+	}
+	if wait <= longestWait {
+		for _, l := range limits {
+			t.bucket(l).ReserveN(now, 1)
+		}
+	}
+	return wait, emptiest
+}
+
+// backOff closes the bucket that a 429 points at.
+func (t *throttle) backOff(c call, refusal *Error) {
+	if refusal.RetryAfter == 0 {
+		refusal.RetryAfter = defaultBackOff
+	}
+	limits := limitsOf(c)
+	spent := limits[0]
+	if len(limits) > 1 && !strings.HasSuffix(refusal.Code, "RequestsThrottled") {
+		spent = limits[1]
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.bucket(spent).closedUntil = t.clock.Now().Add(refusal.RetryAfter)
+}
+
+func (t *throttle) bucket(l limit) *bucket {
+	if t.buckets[l] == nil {
+		t.buckets[l] = &bucket{Limiter: rate.NewLimiter(rate.Limit(l.perSecond*t.factor), max(1, int(l.size*t.factor)))}
+	}
+	return t.buckets[l]
+}
+
+// sweep drops full buckets, which are the same as new ones.
+func (t *throttle) sweep(now time.Time) {
+	if now.Sub(t.sweptAt) < time.Minute {
+		return
+	}
+	t.sweptAt = now
+	maps.DeleteFunc(t.buckets, func(_ limit, b *bucket) bool {
+		return b.TokensAt(now) >= float64(b.Burst()) && now.After(b.closedUntil)
+	})
+}
