@@ -16,8 +16,21 @@ const (
 	// GatewayRouteReadyCondition is True while the management cluster's gateway accepts the API server's
 	// route. Only a cluster whose apiServer.type is Gateway has it.
 	GatewayRouteReadyCondition = "GatewayRouteReady"
+)
 
-	// ControlPlaneVMsAccountedForCondition is False while Azure has control plane VMs of this cluster that
-	// no CapstanMachine stands for. No new control plane is created until it is True.
-	ControlPlaneVMsAccountedForCondition = "ControlPlaneVMsAccountedFor"
+// Reasons of a CapstanCluster.
+const (
+	// InfrastructureDiffersReason means that a resource exists in Azure but differs in a way that Capstan
+	// does not repair, such as its region or addresses. The message has both values. Correct the resource,
+	// or delete it so that it is made again.
+	InfrastructureDiffersReason = "InfrastructureDiffers"
+	// SubnetNotFoundReason means that a subnet named in network.existing is missing. Create it, or give the
+	// identity read access to its virtual network.
+	SubnetNotFoundReason = "SubnetNotFound"
+	// WaitingForGatewayReason means that the API server's route has not been published yet. If it lasts,
+	// read the GatewayRouteReady condition.
+	WaitingForGatewayReason = "WaitingForGateway"
+	// WaitingForDependentsReason means that the shared infrastructure stays until the objects in the message
+	// are gone. Delete the Cluster if you have not, and read their Deleting conditions.
+	WaitingForDependentsReason = "WaitingForDependents"
 )

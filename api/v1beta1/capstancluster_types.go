@@ -112,7 +112,7 @@ type FailureDomains struct {
 // CapstanClusterStatus is what Capstan last saw in Azure.
 type CapstanClusterStatus struct {
 	// conditions are Ready, ResourceGroupReady, NetworkReady, LoadBalancerReady, GatewayRouteReady,
-	// ControlPlaneVMsAccountedFor, Deleting and Paused.
+	// Deleting and Paused.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
