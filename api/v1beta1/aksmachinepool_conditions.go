@@ -1,0 +1,40 @@
+package v1beta1
+
+// Reasons of an AKSMachinePool's and an AKSMachine's conditions.
+const (
+	// WaitingForManagedClusterReason means that the pool's AKS cluster is missing, is still being created or is
+	// not Capstan's. If it lasts, read the AKSControlPlane's conditions.
+	WaitingForManagedClusterReason = "WaitingForManagedCluster"
+	// WaitingForControlPlaneUpgradeReason means that the MachinePool's version is ahead of the control plane's.
+	// Raise the AKSControlPlane's spec.version; the pool follows when that upgrade has ended.
+	WaitingForControlPlaneUpgradeReason = "WaitingForControlPlaneUpgrade"
+	// AgentPoolInvalidReason means that Azure would refuse the pool as the manifest describes it, so its settings
+	// are not sent. Scale-down and deletion still work. Correct the field that the message names.
+	AgentPoolInvalidReason = "AgentPoolInvalid"
+	// AgentPoolFailedReason means that Azure's latest operation on the agent pool failed. Fix the cause in the
+	// message; Capstan resubmits the pool with back-off. If it is a replacement, reverting the shape removes it.
+	AgentPoolFailedReason = "AgentPoolFailed"
+	// AgentPoolScalingReason means that nodes are being added or removed. If a removal lasts, read Deleting.
+	AgentPoolScalingReason = "AgentPoolScaling"
+	// AgentPoolUpgradingReason means that AKS is rolling the nodes to another version or image. Wait.
+	AgentPoolUpgradingReason = "AgentPoolUpgrading"
+	// AgentPoolReplacingReason means that the shape changed, and a new agent pool is taking over from the old one.
+	// Wait. If the old pool's drain lasts, read Deleting.
+	AgentPoolReplacingReason = "AgentPoolReplacing"
+	// AgentPoolSettledReason means that no replacement or upgrade is under way. There is nothing to do.
+	AgentPoolSettledReason = "AgentPoolSettled"
+	// AgentPoolStoppedReason means that someone stopped the agent pool in Azure, so Capstan does not change it.
+	// Start it with az aks nodepool start.
+	AgentPoolStoppedReason = "AgentPoolStopped"
+	// LastSystemPoolReason means that AKS needs this pool because no other System pool would remain, so it is
+	// not drained. Add another System pool, or delete the Cluster.
+	LastSystemPoolReason = "LastSystemPool"
+	// LastSystemNodeReason means that a System pool's last node waits for its replacement to be Ready. Wait.
+	LastSystemNodeReason = "LastSystemNode"
+	// NodeImageUnavailableReason means that AKS offers no image as new as spec.minimumNodeImageVersion in this
+	// region yet. Wait for the release, or copy status.nodeImage.latest.
+	NodeImageUnavailableReason = "NodeImageUnavailable"
+	// AKSNodesNotReadyReason means that nodes exist in Azure and their Nodes are missing or not Ready.
+	// If it lasts, describe the Node, or delete its Machine to get another.
+	AKSNodesNotReadyReason = "AKSNodesNotReady"
+)
