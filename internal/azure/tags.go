@@ -26,7 +26,9 @@ func Tag(tags map[string]string, key string) string {
 }
 
 // Marked reports whether tags carry a cluster's mark.
-func Marked(tags map[string]string, mark string) bool { return mark != "" && Tag(tags, MarkTag) == mark }
+func Marked(tags map[string]string, mark string) bool {
+	return mark != "" && Tag(tags, MarkTag) == mark
+}
 
 // MergeTags lays sets of tags over each other. Later ones win, whatever the case of their keys.
 func MergeTags(layers ...map[string]string) map[string]string {

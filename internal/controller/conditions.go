@@ -1,0 +1,97 @@
+package controller
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/cluster-api/util/conditions"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure"
+)
+
+const maxConditionMessage = 8000
+
+// Problem is an error that knows which reason a condition should give for it.
+type Problem struct {
+	Reason  string
+	Message string
+	// Waiting marks a normal stage, which is polled for and not logged. Other problems back off.
+	Waiting bool
+}
+
+func (p *Problem) Error() string { return p.Message }
+
+// Problemf returns a Problem that someone must fix.
+func Problemf(reason, format string, args ...any) error {
+	return &Problem{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// Waitingf returns a Problem that passes by itself.
+func Waitingf(reason, format string, args ...any) error {
+	return &Problem{Reason: reason, Message: fmt.Sprintf(format, args...), Waiting: true}
+}
+
+// True returns a condition that holds.
+func True(conditionType, reason, message string) metav1.Condition {
+	return condition(conditionType, metav1.ConditionTrue, reason, message)
+}
+
+// False returns a condition that does not hold.
+func False(conditionType, reason, message string) metav1.Condition {
+	return condition(conditionType, metav1.ConditionFalse, reason, message)
+}
+
+// Unknown returns a condition that could not be checked.
+func Unknown(conditionType, reason, message string) metav1.Condition {
+	return condition(conditionType, metav1.ConditionUnknown, reason, message)
+}
+
+func condition(conditionType string, status metav1.ConditionStatus, reason, message string) metav1.Condition {
+	if len(message) > maxConditionMessage {
+		message = strings.ToValidUTF8(message[:maxConditionMessage], "") + "..."
+	}
+	return metav1.Condition{Type: conditionType, Status: status, Reason: reason, Message: message}
+}
+
+// Failed explains an error as a condition: False if there was a verdict, Unknown if none could be had.
+func Failed(conditionType string, err error) metav1.Condition {
+	switch reason := Reason(err); reason {
+	case infrav1.AzureThrottledReason, infrav1.AzureUnavailableReason, infrav1.InternalErrorReason:
+		return Unknown(conditionType, reason, err.Error())
+	default:
+		return False(conditionType, reason, err.Error())
+	}
+}
+
+// Reason returns the condition reason for an error.
+func Reason(err error) string {
+	if problem, ok := errors.AsType[*Problem](err); ok {
+		return problem.Reason
+	}
+	fromAzure := azure.AsError(err)
+	if fromAzure == nil {
+		return infrav1.InternalErrorReason
+	}
+	switch fromAzure.Kind {
+	case azure.Busy:
+		return infrav1.AzureBusyReason
+	case azure.Throttled:
+		return infrav1.AzureThrottledReason
+	case azure.Unauthenticated:
+		return infrav1.AuthenticationFailedReason
+	case azure.Unavailable:
+		return infrav1.AzureUnavailableReason
+	default:
+		return infrav1.AzureRefusedReason
+	}
+}
+
+// SetReady sets the Ready condition. Flux and other kstatus users wait until it is true
+// and status.observedGeneration, which Run keeps, is current.
+func SetReady(object conditions.Setter, ready metav1.Condition) {
+	ready.Type = infrav1.ReadyCondition
+	conditions.Set(object, ready)
+}

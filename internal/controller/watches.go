@@ -1,0 +1,118 @@
+package controller
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/util/workqueue"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	crcontroller "sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+)
+
+// passTimeout frees a worker from a call that hangs.
+const passTimeout = 3 * time.Minute
+
+// Options are the options of every controller. Failures back off up to half a sync period.
+func (e *Env) Options() crcontroller.Options {
+	return crcontroller.Options{
+		MaxConcurrentReconciles: e.Concurrency,
+		ReconciliationTimeout:   passTimeout,
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](e.PollInterval/4, e.SyncPeriod/2),
+	}
+}
+
+// Builder starts a controller for a kind that belongs to a cluster. Beside the kind itself it watches
+// what all such kinds depend on: the Cluster, the CapstanCluster and the identity.
+func (e *Env) Builder(mgr ctrl.Manager, name string, object client.Object, list client.ObjectList) *builder.Builder {
+	inCluster := e.InCluster(list)
+	return ctrl.NewControllerManagedBy(mgr).Named(name).For(object).WithOptions(e.Options()).
+		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(inCluster), builder.WithPredicates(OnChange(clusterChanged))).
+		Watches(&infrav1.CapstanCluster{}, handler.EnqueueRequestsFromMapFunc(inCluster), builder.WithPredicates(OnChange(capstanClusterChanged))).
+		Watches(&infrav1.CapstanIdentity{}, handler.EnqueueRequestsFromMapFunc(e.usingIdentity(inCluster)))
+}
+
+// OnChange passes creations, deletions, and the updates that changed says matter.
+func OnChange[T client.Object](changed func(before, after T) bool) predicate.Predicate {
+	return predicate.Funcs{UpdateFunc: func(update event.UpdateEvent) bool {
+		before, isT := update.ObjectOld.(T)
+		after, _ := update.ObjectNew.(T)
+		return !isT || changed(before, after)
+	}}
+}
+
+func clusterChanged(before, after *clusterv1.Cluster) bool {
+	return before.Generation != after.Generation || !equality.Semantic.DeepEqual(before.Status.Initialization, after.Status.Initialization)
+}
+
+func capstanClusterChanged(before, after *infrav1.CapstanCluster) bool {
+	statuses := func(cluster *infrav1.CapstanCluster) map[string]bool {
+		holds := map[string]bool{}
+		for _, c := range cluster.Status.Conditions {
+			holds[c.Type] = meta.IsStatusConditionTrue(cluster.Status.Conditions, c.Type)
+		}
+		return holds
+	}
+	return before.Generation != after.Generation || !equality.Semantic.DeepEqual(statuses(before), statuses(after)) ||
+		!equality.Semantic.DeepEqual(before.Status.Initialization, after.Status.Initialization) ||
+		!equality.Semantic.DeepEqual(before.Status.Network, after.Status.Network)
+}
+
+// InCluster maps a Cluster, or any object of one, to that cluster's objects of the list's kind.
+func (e *Env) InCluster(list client.ObjectList) handler.MapFunc {
+	return func(ctx context.Context, object client.Object) []ctrl.Request {
+		name := ClusterName(object)
+		if _, isCluster := object.(*clusterv1.Cluster); isCluster {
+			name = object.GetName()
+		}
+		if name == "" {
+			return nil
+		}
+		return e.Requests(ctx, list, client.InNamespace(object.GetNamespace()), client.MatchingLabels{clusterv1.ClusterNameLabel: name})
+	}
+}
+
+// Requests returns a request for each cached object of the list's kind that the options select.
+func (e *Env) Requests(ctx context.Context, kind client.ObjectList, options ...client.ListOption) []ctrl.Request {
+	list := kind.DeepCopyObject().(client.ObjectList) //nolint:forcetypeassert // A copy has its original's type.
+	var requests []ctrl.Request
+	err := e.Client.List(ctx, list, append(options, client.UnsafeDisableDeepCopy)...)
+	if err == nil {
+		err = meta.EachListItem(list, func(item runtime.Object) error {
+			if object, ok := item.(client.Object); ok {
+				requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(object)})
+			}
+			return nil
+		})
+	}
+	if err != nil {
+		ctrl.LoggerFrom(ctx).Error(err, "Could not list the objects to wake")
+	}
+	return requests
+}
+
+func (e *Env) usingIdentity(inCluster handler.MapFunc) handler.MapFunc {
+	return func(ctx context.Context, identity client.Object) []ctrl.Request {
+		clusters := &infrav1.CapstanClusterList{}
+		if err := e.Client.List(ctx, clusters, client.UnsafeDisableDeepCopy); err != nil {
+			ctrl.LoggerFrom(ctx).Error(err, "Could not list the clusters to wake")
+		}
+		var requests []ctrl.Request
+		for i := range clusters.Items {
+			if clusters.Items[i].Spec.IdentityRef.Name == identity.GetName() {
+				requests = append(requests, inCluster(ctx, &clusters.Items[i])...)
+			}
+		}
+		return requests
+	}
+}
