@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/url"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -47,7 +46,7 @@ func (g *Guests) aksCluster(spec azuresim.GuestCluster) (*cluster, error) {
 		if err != nil {
 			return nil, err
 		}
-		webhook := g.url + tokenReviewPath + "?" + url.Values{"cluster": {spec.ID}}.Encode()
+		webhook := g.url + tokenReviewPath + spec.ID
 		if c, err = g.addCluster(clusterSpec{id: spec.ID, ca: ca, tokenWebhook: webhook}); err != nil {
 			return nil, err
 		}
@@ -77,7 +76,7 @@ func (g *Guests) DeleteCluster(clusterID string) {
 }
 
 // reviewToken is the API servers' authentication webhook. It stands in for AKS's Entra ID integration.
-func (g *Guests) reviewToken(w http.ResponseWriter, r *http.Request) {
+func (g *Guests) reviewToken(w http.ResponseWriter, r *http.Request, clusterID string) {
 	var review authenticationv1.TokenReview
 	if err := json.NewDecoder(r.Body).Decode(&review); err != nil {
 		http.Error(w, "the body is not a TokenReview: "+err.Error(), http.StatusBadRequest)
@@ -85,7 +84,7 @@ func (g *Guests) reviewToken(w http.ResponseWriter, r *http.Request) {
 	}
 	var accepts func(string) (string, bool)
 	g.mu.Lock()
-	if c := g.clusters[key(r.URL.Query().Get("cluster"))]; c != nil {
+	if c := g.clusters[key(clusterID)]; c != nil {
 		accepts = c.acceptsToken
 	}
 	g.mu.Unlock()

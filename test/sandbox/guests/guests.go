@@ -65,8 +65,8 @@ func New(options Options) (*Guests, error) {
 	}
 	g.ctx, g.cancel = context.WithCancel(context.Background())
 	g.server = serve(listener, func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == tokenReviewPath && r.URL.Host == "" {
-			g.reviewToken(w, r)
+		if clusterID, found := strings.CutPrefix(r.URL.Path, tokenReviewPath); found && r.URL.Host == "" {
+			g.reviewToken(w, r, clusterID)
 			return
 		}
 		g.tunnel(w, r)
