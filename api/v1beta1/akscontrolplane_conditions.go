@@ -1,0 +1,49 @@
+package v1beta1
+
+// Conditions of an AKSControlPlane, beside Ready and Deleting.
+const (
+	// ControlPlaneAvailableCondition is true while the managed cluster exists and runs. Cluster API reads it.
+	ControlPlaneAvailableCondition = "Available"
+	// KubeconfigReadyCondition is true while the kubeconfig Secret holds a credential that has not expired.
+	KubeconfigReadyCondition = "KubeconfigReady"
+)
+
+// Reasons of an AKSControlPlane's conditions.
+const (
+	// WaitingForSystemPoolReason means that AKS cannot create a cluster without nodes. Add a MachinePool whose
+	// AKSMachinePool has mode System, and make sure that its template exists.
+	WaitingForSystemPoolReason = "WaitingForSystemPool"
+	// ManagedClusterGoneReason means that the managed cluster existed and has been deleted outside Capstan.
+	// It held state, so it is not made again. Delete the Cluster, then apply it anew and restore its workloads.
+	ManagedClusterGoneReason = "ManagedClusterGone"
+	// ManagedClusterFailedReason means that Azure's latest operation on the cluster failed. Fix the cause in
+	// the message; Capstan resubmits the cluster with back-off.
+	ManagedClusterFailedReason = "ManagedClusterFailed"
+	// ManagedClusterStoppedReason means that the cluster is stopped, stopping or starting, so nothing else is
+	// written to it or its pools. Set the AKSControlPlane's spec.powerState to Running to start it.
+	ManagedClusterStoppedReason = "ManagedClusterStopped"
+	// ControlPlaneUpgradingReason means that Azure is upgrading the control plane. Pools follow afterwards. Wait.
+	ControlPlaneUpgradingReason = "ControlPlaneUpgrading"
+	// MinorVersionSkippedReason means that spec.version is more than one minor version ahead of the cluster.
+	// Set it to each version in the message in turn.
+	MinorVersionSkippedReason = "MinorVersionSkipped"
+	// ClusterSettingFixedReason means that the manifest asks for a change that Azure cannot make to an existing
+	// cluster. Other changes still apply. Restore the value in the message, or make a new Cluster.
+	ClusterSettingFixedReason = "ClusterSettingFixed"
+	// ClusterPatchInvalidReason means that spec.patch has an unknown, mistyped or forbidden field, so no setting
+	// is sent. Correct the field that the message names.
+	ClusterPatchInvalidReason = "ClusterPatchInvalid"
+	// AdoptionNotAllowedReason means that the CapstanIdentity does not allow adoption. Ask an administrator to
+	// set its spec.allowAdoption.
+	AdoptionNotAllowedReason = "AdoptionNotAllowed"
+	// NothingToAdoptReason means that spec.adoption is set and Azure has no such cluster. Correct the name,
+	// resource group or subscription, or remove spec.adoption to create a cluster.
+	NothingToAdoptReason = "NothingToAdopt"
+	// AwaitingConfirmationReason means that the cluster is only observed. Read status.differences and the pools'
+	// conditions, correct the manifest, then set the AKSControlPlane's spec.adoption to Confirmed.
+	AwaitingConfirmationReason = "AwaitingConfirmation"
+	// WaitingForClusterDeletionReason means that the AKSControlPlane was deleted and its Cluster was not, so the
+	// managed cluster keeps running. Delete the Cluster to go on. To undo, set the CapstanCluster's
+	// spec.deletion.azureResources to Orphan and apply the AKSControlPlane again once it has gone.
+	WaitingForClusterDeletionReason = "WaitingForClusterDeletion"
+)

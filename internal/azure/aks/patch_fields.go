@@ -1,0 +1,132 @@
+package aks
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+)
+
+// fields is a JSON document as its leaves, keyed by JSON pointer. A list is one leaf.
+type fields map[string]json.RawMessage
+
+const null = "null"
+
+var (
+	// entryMaps are the objects whose keys the user chooses. An entry is cleared by removing its key.
+	entryMaps = []string{
+		"/tags", "/properties/tags", "/properties/nodeLabels",
+		"/identity/userAssignedIdentities", "/properties/addonProfiles/*/config",
+	}
+	// exactText is where letter case is the user's. Elsewhere Azure may change it.
+	exactText = []string{"/tags/*", "/properties/tags/*", "/properties/nodeLabels/*", "/properties/nodeTaints"}
+
+	escapeKey   = strings.NewReplacer("~", "~0", "/", "~1")
+	unescapeKey = strings.NewReplacer("~1", "/", "~0", "~")
+)
+
+func matches(pointer string, patterns ...string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, _ := path.Match(strings.ToLower(pattern), strings.ToLower(pointer)) // the patterns are constants
+		return matched
+	})
+}
+
+func isEntry(pointer string) bool {
+	return matches(pointer[:max(strings.LastIndex(pointer, "/"), 0)], entryMaps...)
+}
+
+func within(pointer, root string) bool {
+	return pointer == root || strings.HasPrefix(pointer, root+"/")
+}
+
+// fieldName spells a pointer as Azure's reference does, such as networkProfile.podCidr.
+func fieldName(pointer string) string {
+	return unescapeKey.Replace(strings.ReplaceAll(strings.TrimPrefix(pointer, "/properties")[1:], "/", "."))
+}
+
+func asObject(value json.RawMessage) (map[string]json.RawMessage, bool) {
+	var object map[string]json.RawMessage
+	return object, json.Unmarshal(value, &object) == nil && object != nil
+}
+
+func asList(value json.RawMessage) ([]json.RawMessage, bool) {
+	var list []json.RawMessage
+	return list, json.Unmarshal(value, &list) == nil && list != nil
+}
+
+func (f fields) add(pointer string, value json.RawMessage) {
+	object, isObject := asObject(value)
+	if !isObject || (len(object) == 0 && isEntry(pointer)) {
+		f[pointer] = value
+		return
+	}
+	for key, child := range object {
+		f.add(pointer+"/"+escapeKey.Replace(key), child)
+	}
+}
+
+func flatten(document json.RawMessage) fields {
+	leaves := fields{}
+	leaves.add("", document)
+	return leaves
+}
+
+func (f fields) pointers() []string { return slices.Sorted(maps.Keys(f)) }
+
+// nest returns the document that holds only value, at pointer.
+func nest(pointer string, value json.RawMessage) json.RawMessage {
+	for _, key := range slices.Backward(strings.Split(pointer, "/")[1:]) {
+		quoted, _ := json.Marshal(unescapeKey.Replace(key)) // a string always marshals
+		value = slices.Concat([]byte("{"), quoted, []byte(":"), value, []byte("}"))
+	}
+	return value
+}
+
+// lookUp returns the value at pointer, or nil, and the pointer as the document spells it. Azure matches
+// keys such as tag names and resource IDs in any letter case; Kubernetes labels are the exception.
+func lookUp(document json.RawMessage, pointer string) (value json.RawMessage, spelled string) {
+	value = document
+	for _, escaped := range strings.Split(pointer, "/")[1:] {
+		object, _ := asObject(value)
+		key := unescapeKey.Replace(escaped)
+		if _, exact := object[key]; !exact && spelled != "/properties/nodeLabels" {
+			for candidate := range object {
+				if strings.EqualFold(candidate, key) {
+					key = candidate
+				}
+			}
+		}
+		value, spelled = object[key], spelled+"/"+escapeKey.Replace(key)
+	}
+	return value, spelled
+}
+
+// satisfies reports whether Azure's value at pointer is the wanted one.
+func satisfies(pointer string, live, want json.RawMessage) bool {
+	if live == nil {
+		// Azure leaves out most empty values, but an empty tag or label is still an entry.
+		empty := slices.Contains([]string{"false", "0", `""`, "[]"}, string(want))
+		return string(want) == null || (empty && !isEntry(pointer))
+	}
+	if wanted, isObject := asObject(want); isObject {
+		for key, child := range wanted {
+			if liveChild, _ := lookUp(live, "/"+escapeKey.Replace(key)); !satisfies(pointer+"/"+key, liveChild, child) {
+				return false
+			}
+		}
+		return true
+	}
+	if wanted, isList := asList(want); isList {
+		found, _ := asList(live)
+		return len(found) == len(wanted) && !slices.ContainsFunc(wanted, func(item json.RawMessage) bool {
+			return !slices.ContainsFunc(found, func(other json.RawMessage) bool { return satisfies(pointer, other, item) })
+		})
+	}
+	if matches(pointer, exactText...) {
+		return bytes.Equal(live, want)
+	}
+	return bytes.EqualFold(live, want)
+}

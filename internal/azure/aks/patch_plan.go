@@ -1,0 +1,186 @@
+package aks
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+)
+
+// Applied records which fields of an Azure resource the manifest has set, by JSON pointer. It is what tells
+// "cleared" from "never set". It only ever causes a field to be cleared, so losing it causes no write.
+// For a patched field that has been sent it also holds a digest of the value, since Azure may accept a
+// field and never return it.
+type Applied map[string]string
+
+// ParseApplied reads a record from its annotation. A missing or damaged one is empty.
+func ParseApplied(annotation string) Applied {
+	var applied Applied
+	if json.Unmarshal([]byte(annotation), &applied) != nil || applied == nil {
+		return Applied{}
+	}
+	return applied
+}
+
+// String returns the record as an annotation's value. Equal records give equal strings.
+func (a Applied) String() string {
+	encoded, _ := json.Marshal(map[string]string(a)) // a map of strings always marshals
+	return string(encoded)
+}
+
+// Change is one field in which Azure differs from the manifest.
+type Change struct {
+	// Field is Azure's name for it, such as sku.tier.
+	Field string
+
+	pointer string
+	// from is nil if Azure has no value, and to is null if the field is to be removed.
+	from, to json.RawMessage
+	// hidden values come from a patch, which may hold a secret such as a proxy's password.
+	hidden bool
+}
+
+// String describes the change without quoting what a patch set.
+func (c Change) String() string {
+	if c.hidden {
+		return c.Field + ": differs from spec.patch"
+	}
+	show := func(value json.RawMessage) string {
+		if value == nil || string(value) == null {
+			return "unset"
+		}
+		return fmt.Sprintf("%.200s", value)
+	}
+	return c.Field + ": " + show(c.from) + " -> " + show(c.to)
+}
+
+// FieldNames returns the names of the changed fields, for an Event.
+func FieldNames(changes []Change) []string {
+	names := make([]string, len(changes))
+	for i, change := range changes {
+		names[i] = change.Field
+	}
+	return names
+}
+
+// rules are what is particular to one type of resource.
+type rules struct {
+	// defaults is the JSON to send when a field is cleared, by pointer. Any other true turns false,
+	// a list is emptied, and the rest is left out.
+	defaults map[string]string
+	// fixed, if set, reports a change that Azure cannot make.
+	fixed func(Change) bool
+}
+
+// Diff is how an Azure resource differs from its manifest.
+type Diff struct {
+	// Changes need a write.
+	Changes []Change
+	// Fixed are differences that Azure cannot remove. They are never sent.
+	Fixed []Change
+	// Kept are fields that left the manifest and that Azure cannot clear.
+	Kept []Change
+	// Pending is the record to store now, before any write. Sent replaces it once Azure accepts the write.
+	Pending, Sent Applied
+}
+
+// diffOf compares an SDK value from Azure with the settings, and returns it with the changes made.
+// All that the manifest does not set goes back as Azure has it.
+func diffOf[T any](live T, want settings, last Applied, r rules) (T, Diff, error) {
+	var body T
+	document, err := json.Marshal(live)
+	if err != nil {
+		return body, Diff{}, fmt.Errorf("encoding what Azure holds: %w", err)
+	}
+	diff := Diff{Pending: Applied{}, Sent: Applied{}}
+	wanted := diff.set(document, want, last, r)
+	diff.clear(document, wanted, last, r)
+
+	for _, change := range diff.Changes {
+		if document, err = jsonpatch.MergePatch(document, nest(change.pointer, change.to)); err != nil {
+			return body, Diff{}, fmt.Errorf("setting %s: %w", change.Field, err)
+		}
+	}
+	if err := json.Unmarshal(document, &body); err != nil {
+		return body, Diff{}, fmt.Errorf("decoding the update: %w", err)
+	}
+	return body, diff, nil
+}
+
+// set adds the fields that differ from the settings. It returns their pointers as Azure spells them.
+func (d *Diff) set(live json.RawMessage, want settings, last Applied, r rules) []string {
+	var wanted []string
+	for _, pointer := range want.values.pointers() {
+		value := want.values[pointer]
+		from, spelled := lookUp(live, pointer)
+		wanted = append(wanted, spelled)
+
+		d.Pending[pointer], d.Sent[pointer] = "", ""
+		if want.patched[pointer] {
+			d.Pending[pointer], d.Sent[pointer] = last[pointer], digest(value)
+			if last[pointer] == digest(value) && (from == nil || string(value) == null) {
+				continue
+			}
+		}
+		if string(value) == null && from != nil {
+			value = r.cleared(pointer, from)
+		}
+		if satisfies(pointer, from, value) {
+			continue
+		}
+		change := Change{Field: fieldName(pointer), pointer: spelled, from: from, to: value, hidden: want.patched[pointer]}
+		if r.fixed != nil && r.fixed(change) {
+			d.Fixed = append(d.Fixed, change)
+		} else {
+			d.Changes = append(d.Changes, change)
+		}
+	}
+	return wanted
+}
+
+// clear adds the fields that the manifest used to set and no longer does.
+func (d *Diff) clear(live json.RawMessage, wanted []string, last Applied, r rules) {
+	for _, pointer := range slices.Sorted(maps.Keys(last)) {
+		from, spelled := lookUp(live, pointer)
+		stillWanted := slices.ContainsFunc(wanted, func(other string) bool { return within(other, spelled) || within(spelled, other) })
+		if from == nil || spelled == "" || stillWanted || matches(pointer, "/tags/capstan-*", "/properties/tags/capstan-*") {
+			continue
+		}
+		change := Change{Field: fieldName(spelled), pointer: spelled, from: from, to: r.cleared(pointer, from), hidden: last[pointer] != ""}
+		switch {
+		case satisfies(pointer, from, change.to):
+		case r.fixed != nil && r.fixed(change):
+			d.Kept = append(d.Kept, change)
+		default:
+			d.Changes = append(d.Changes, change)
+			d.Pending[pointer] = last[pointer]
+		}
+	}
+}
+
+// cleared returns the value that clears a field. AKS keeps much of what a PUT leaves out, so an
+// explicit value is sent wherever one is known.
+func (r rules) cleared(pointer string, live json.RawMessage) json.RawMessage {
+	if value, known := r.defaults[pointer]; known {
+		return json.RawMessage(value)
+	}
+	_, isList := asList(live)
+	switch {
+	case isEntry(pointer):
+		return json.RawMessage(null)
+	case isList:
+		return json.RawMessage("[]")
+	case string(live) == "true" || matches(pointer, "/properties/addonProfiles/*/enabled"):
+		return json.RawMessage("false")
+	}
+	return json.RawMessage(null)
+}
+
+func digest(value json.RawMessage) string {
+	sum := sha256.Sum256(value)
+	return hex.EncodeToString(sum[:4])
+}
