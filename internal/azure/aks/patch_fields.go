@@ -108,7 +108,7 @@ func lookUp(document json.RawMessage, pointer string) (value json.RawMessage, sp
 func satisfies(pointer string, live, want json.RawMessage) bool {
 	if live == nil {
 		// Azure leaves out most empty values, but an empty tag or label is still an entry.
-		empty := slices.Contains([]string{"false", "0", `""`, "[]"}, string(want))
+		empty := slices.Contains([]string{"false", "0", `""`, "[]", `"none"`}, string(want))
 		return string(want) == null || (empty && !isEntry(pointer))
 	}
 	if wanted, isObject := asObject(want); isObject {

@@ -1,0 +1,141 @@
+// Package aks reads and writes AKS managed clusters, their agent pools and their machines.
+package aks
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	"k8s.io/utils/ptr"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure"
+)
+
+const (
+	apiVersion     = "2025-02-01"
+	clusterType    = "Microsoft.ContainerService/managedClusters"
+	maxClusterName = 63
+)
+
+// ClusterRef names a managed cluster, and the mark that it must carry to be written to.
+type ClusterRef struct {
+	Group, Name, Mark string
+}
+
+// ClusterName returns a managed cluster's name in Azure. It derives from the Cluster's name, because a
+// ClusterClass gives the AKSControlPlane a new random name each time that it is applied.
+func ClusterName(controlPlane *infrav1.AKSControlPlane, clusterName string) string {
+	if controlPlane.Spec.ManagedClusterName != "" {
+		return controlPlane.Spec.ManagedClusterName
+	}
+	return azure.Name(clusterName, maxClusterName)
+}
+
+// Client is one session's access to AKS.
+type Client struct {
+	session     *azure.Session
+	factory     *armcontainerservice.ClientFactory
+	clusters    *armcontainerservice.ManagedClustersClient
+	maintenance *armcontainerservice.MaintenanceConfigurationsClient
+
+	inventory *azure.Inventory[*armcontainerservice.ManagedCluster]
+	windows   *azure.Inventory[*armcontainerservice.MaintenanceWindow]
+
+	// writing holds the lower-case ID of each cluster to which a write is being sent, with a channel
+	// that closes when it has been.
+	writing sync.Map
+}
+
+// For returns the session's client.
+func For(session *azure.Session) (*Client, error) { return azure.Shared(session, newClient) }
+
+func newClient(session *azure.Session) (*Client, error) {
+	factory, err := armcontainerservice.NewClientFactory(session.SubscriptionID, session.Credential, session.Options)
+	if err != nil {
+		return nil, fmt.Errorf("building the AKS client: %w", err)
+	}
+	c := &Client{
+		session: session, factory: factory,
+		clusters: factory.NewManagedClustersClient(), maintenance: factory.NewMaintenanceConfigurationsClient(),
+	}
+	c.inventory = azure.NewInventory(session, azure.Source[*armcontainerservice.ManagedCluster]{
+		Get: c.getCluster, List: c.listClusters,
+		Settled: func(model *armcontainerservice.ManagedCluster) bool {
+			return azure.Settled(provisioningState(model)) && busyPool(model) == nil
+		},
+	})
+	c.windows = azure.NewInventory(session, azure.Source[*armcontainerservice.MaintenanceWindow]{Get: c.getWindow})
+	return c, nil
+}
+
+// ClusterID returns a managed cluster's resource ID.
+func (c *Client) ClusterID(ref ClusterRef) string {
+	return azure.ID(c.session.SubscriptionID, ref.Group, clusterType, ref.Name)
+}
+
+// managedCluster returns nil if the cluster does not exist. The result is shared and must not be changed.
+// Its Properties are never nil.
+func (c *Client) managedCluster(ctx context.Context, ref ClusterRef, freshness azure.Freshness) (*armcontainerservice.ManagedCluster, error) {
+	model, _, err := c.inventory.Get(ctx, c.ClusterID(ref), freshness)
+	if err != nil {
+		return nil, fmt.Errorf("reading managed cluster %s: %w", ref.Name, err)
+	}
+	return model, nil
+}
+
+func (c *Client) getCluster(ctx context.Context, id string) (*armcontainerservice.ManagedCluster, error) {
+	parsed, err := arm.ParseResourceID(id)
+	if err != nil {
+		return nil, err
+	}
+	response, err := c.clusters.Get(ctx, parsed.ResourceGroupName, parsed.Name, nil)
+	return withProperties(&response.ManagedCluster), err
+}
+
+func (c *Client) listClusters(ctx context.Context) (map[string]*armcontainerservice.ManagedCluster, error) {
+	byID := map[string]*armcontainerservice.ManagedCluster{}
+	for pager := c.clusters.NewListPager(nil); pager.More(); {
+		page, err := pager.NextPage(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, model := range page.Value {
+			byID[strings.ToLower(value(model.ID))] = withProperties(model)
+		}
+	}
+	return byID, nil
+}
+
+func withProperties(model *armcontainerservice.ManagedCluster) *armcontainerservice.ManagedCluster {
+	if model.Properties == nil {
+		model.Properties = &armcontainerservice.ManagedClusterProperties{}
+	}
+	return model
+}
+
+// value reads one of the SDK's optional fields.
+func value[T any](pointer *T) T {
+	var zero T
+	return ptr.Deref(pointer, zero)
+}
+
+// text returns a string as one of the SDK's optional strings or enums, leaving it unset if it is empty.
+func text[T, S ~string](s S) *T {
+	if s == "" {
+		return nil
+	}
+	return new(T(s))
+}
+
+// texts returns strings as one of the SDK's lists, leaving it unset if there are none.
+func texts[S ~string](values []S) []*string {
+	var pointers []*string
+	for _, s := range values {
+		pointers = append(pointers, new(string(s)))
+	}
+	return pointers
+}

@@ -1,0 +1,183 @@
+package aks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure"
+)
+
+// entraScope is the application of every AKS API server that signs in through Entra ID.
+// https://learn.microsoft.com/azure/aks/kubelogin-authentication
+const entraScope = "6dae42f8-4368-4678-94ff-3960e28e3630/.default"
+
+// Cluster is a managed cluster as Azure has it.
+type Cluster struct {
+	ID, Location string
+	// Mark names the Cluster that it belongs to, if any.
+	Mark              string
+	ProvisioningState string
+	Power             infrav1.AKSPowerState
+	// Version is the full version that Azure reports as current, without the v.
+	Version               string
+	NodeResourceGroup     string
+	OIDCIssuerURL         string
+	Identities            []infrav1.AKSIdentityStatus
+	LocalAccountsDisabled bool
+
+	model *armcontainerservice.ManagedCluster
+}
+
+// Succeeded reports whether the cluster's latest operation ended well.
+func (c *Cluster) Succeeded() bool { return c.ProvisioningState == "Succeeded" }
+
+// Busy reports whether an operation on the cluster is running.
+func (c *Cluster) Busy() bool { return !azure.Settled(c.ProvisioningState) }
+
+// Failed reports whether the cluster's latest operation failed or was aborted.
+func (c *Cluster) Failed() bool { return !c.Busy() && !c.Succeeded() }
+
+// Creating reports whether Azure is still making the cluster.
+func (c *Cluster) Creating() bool { return c.ProvisioningState == "Creating" }
+
+// Upgrading reports whether Azure is changing the cluster's version.
+func (c *Cluster) Upgrading() bool { return c.ProvisioningState == "Upgrading" }
+
+// Deleting reports whether Azure is deleting the cluster.
+func (c *Cluster) Deleting() bool { return c.ProvisioningState == "Deleting" }
+
+// Cluster returns a managed cluster, or nil if it does not exist.
+func (c *Client) Cluster(ctx context.Context, ref ClusterRef, freshness azure.Freshness) (*Cluster, error) {
+	model, err := c.managedCluster(ctx, ref, freshness)
+	if model == nil {
+		return nil, err
+	}
+	return clusterOf(model), nil
+}
+
+func clusterOf(model *armcontainerservice.ManagedCluster) *Cluster {
+	properties := model.Properties
+	return &Cluster{
+		ID: value(model.ID), Location: value(model.Location),
+		Mark:                  azure.Tag(azure.FromPointers(model.Tags), azure.MarkTag),
+		ProvisioningState:     provisioningState(model),
+		Power:                 powerState(model),
+		Version:               cmp.Or(value(properties.CurrentKubernetesVersion), value(properties.KubernetesVersion)),
+		NodeResourceGroup:     value(properties.NodeResourceGroup),
+		OIDCIssuerURL:         value(value(properties.OidcIssuerProfile).IssuerURL),
+		Identities:            identitiesOf(model),
+		LocalAccountsDisabled: value(properties.DisableLocalAccounts),
+		model:                 model,
+	}
+}
+
+func identitiesOf(model *armcontainerservice.ManagedCluster) []infrav1.AKSIdentityStatus {
+	var identities []infrav1.AKSIdentityStatus
+	add := func(name string, principalID, clientID *string) {
+		if value(principalID) != "" {
+			identities = append(identities, infrav1.AKSIdentityStatus{Name: name, PrincipalID: *principalID, ClientID: value(clientID)})
+		}
+	}
+	own := value(model.Identity)
+	if ids := slices.Sorted(maps.Keys(own.UserAssignedIdentities)); len(ids) > 0 {
+		assigned := value(own.UserAssignedIdentities[ids[0]])
+		add("cluster", assigned.PrincipalID, assigned.ClientID)
+	} else {
+		add("cluster", own.PrincipalID, nil)
+	}
+	kubelet := value(model.Properties.IdentityProfile[kubeletIdentity])
+	add("kubelet", kubelet.ObjectID, kubelet.ClientID)
+	for _, name := range slices.Sorted(maps.Keys(model.Properties.AddonProfiles)) {
+		addon := value(value(model.Properties.AddonProfiles[name]).Identity)
+		add(name, addon.ObjectID, addon.ClientID)
+	}
+	return identities
+}
+
+// UpdateCluster plans against the cluster as it is now, and sends the plan if it changes anything or the
+// cluster has failed. Only with adopt does it write to a cluster that has no mark.
+func (c *Client) UpdateCluster(ctx context.Context, ref ClusterRef, spec ClusterSpec, last Applied, adopt bool) (plan ClusterPlan, sent bool, err error) {
+	owned := ours
+	if adopt {
+		owned = oursOrUnmarked
+	}
+	err = c.gate(ctx, ref, func(live *armcontainerservice.ManagedCluster) error {
+		cluster := clusterOf(live)
+		if plan, err = PlanCluster(cluster, spec, last); err != nil || (len(plan.Changes) == 0 && !cluster.Failed()) {
+			return err
+		}
+		// The ETag keeps this from undoing an upgrade or an edit made since the read.
+		options := &armcontainerservice.ManagedClustersClientBeginCreateOrUpdateOptions{IfMatch: live.ETag}
+		_, err = c.clusters.BeginCreateOrUpdate(ctx, ref.Group, ref.Name, plan.body, options)
+		sent = err == nil
+		return err
+	}, owned, running, clusterIdle, poolsIdle)
+	return plan, sent, err
+}
+
+// StopCluster begins to stop a running cluster.
+func (c *Client) StopCluster(ctx context.Context, ref ClusterRef) error {
+	return c.writeCluster(ctx, ref, func(*armcontainerservice.ManagedCluster) error {
+		_, err := c.clusters.BeginStop(ctx, ref.Group, ref.Name, nil)
+		return err
+	})
+}
+
+// StartCluster begins to start a stopped cluster.
+func (c *Client) StartCluster(ctx context.Context, ref ClusterRef) error {
+	return c.gate(ctx, ref, func(live *armcontainerservice.ManagedCluster) error {
+		if powerState(live) != infrav1.AKSStopped {
+			return nil
+		}
+		_, err := c.clusters.BeginStart(ctx, ref.Group, ref.Name, nil)
+		return err
+	}, ours, clusterIdle)
+}
+
+// DeleteCluster begins to delete a cluster with all its pools. It waits for nothing: Azure lets a
+// DELETE displace any running operation, and takes one for a stopped cluster.
+func (c *Client) DeleteCluster(ctx context.Context, ref ClusterRef) error {
+	return azure.IgnoreNotFound(c.gate(azure.Urgent(ctx), ref, func(live *armcontainerservice.ManagedCluster) error {
+		if clusterOf(live).Deleting() {
+			return nil
+		}
+		_, err := c.clusters.BeginDelete(ctx, ref.Group, ref.Name, nil)
+		return err
+	}, ours))
+}
+
+// Kubeconfig returns AKS's admin kubeconfig. With local accounts off there is none, and it returns the
+// user kubeconfig, of which only the server and its certificate authority are of use.
+func (c *Client) Kubeconfig(ctx context.Context, ref ClusterRef, localAccountsDisabled bool) ([]byte, error) {
+	var results armcontainerservice.CredentialResults
+	if localAccountsDisabled {
+		response, err := c.clusters.ListClusterUserCredentials(ctx, ref.Group, ref.Name, nil)
+		if err != nil {
+			return nil, fmt.Errorf("reading the user kubeconfig: %w", err)
+		}
+		results = response.CredentialResults
+	} else {
+		response, err := c.clusters.ListClusterAdminCredentials(ctx, ref.Group, ref.Name, nil)
+		if err != nil {
+			return nil, fmt.Errorf("reading the admin kubeconfig: %w", err)
+		}
+		results = response.CredentialResults
+	}
+	if len(results.Kubeconfigs) == 0 {
+		return nil, errors.New("no kubeconfig came back from Azure")
+	}
+	return results.Kubeconfigs[0].Value, nil
+}
+
+// EntraToken returns a bearer token for API servers that sign in through Entra ID, and when it expires.
+func (c *Client) EntraToken(ctx context.Context) (string, time.Time, error) {
+	return c.session.Token(ctx, entraScope)
+}

@@ -1,0 +1,150 @@
+package aks
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+)
+
+// ClusterPlan is the next write to a managed cluster. Settings go first, and a new version by itself after them.
+type ClusterPlan struct {
+	Diff
+	// Upgrade is the change of version that is due, if any. It is among Changes only once it is alone.
+	Upgrade *Change
+	// SkippedMinors are the versions to pass through before the manifest's can be sent.
+	SkippedMinors []string
+
+	body armcontainerservice.ManagedCluster
+}
+
+// PlanCluster compares a cluster with its manifest. last is the record of what the manifest set before.
+func PlanCluster(cluster *Cluster, spec ClusterSpec, last Applied) (ClusterPlan, error) {
+	want, err := spec.settings()
+	if err != nil {
+		return ClusterPlan{}, err
+	}
+	var plan ClusterPlan
+	plan.body, plan.Diff, err = diffOf(*cluster.model, want, last, rules{defaults: clusterDefaults, fixed: cluster.cannotChange})
+	if err != nil {
+		return ClusterPlan{}, err
+	}
+	plan.keepIdentityForKubelet(cluster)
+	plan.dropStaleFields(want)
+	plan.chooseVersion(cluster, AzureVersion(spec.Version))
+	return plan, nil
+}
+
+func (p *ClusterPlan) chooseVersion(cluster *Cluster, wanted string) {
+	properties := p.body.Properties
+	goal := value(properties.KubernetesVersion)
+	// After an automatic upgrade, the version last asked for may be behind the one that runs.
+	if Newer(cluster.Version, goal) && !strings.HasPrefix(cluster.Version, goal+".") {
+		goal = cluster.Version
+		properties.KubernetesVersion = &goal
+	}
+	if !Newer(wanted, goal) || !Newer(wanted, cluster.Version) {
+		return
+	}
+	if value(properties.SupportPlan) != armcontainerservice.KubernetesSupportPlanAKSLongTermSupport {
+		if p.SkippedMinors = SkippedMinors(cluster.Version, wanted); len(p.SkippedMinors) > 0 {
+			return
+		}
+	}
+	p.Upgrade = &Change{
+		Field: "kubernetesVersion",
+		from:  json.RawMessage(strconv.Quote(cluster.Version)), to: json.RawMessage(strconv.Quote(wanted)),
+	}
+	if len(p.Changes) == 0 {
+		p.Changes, properties.KubernetesVersion = []Change{*p.Upgrade}, &wanted
+	}
+}
+
+// keepIdentityForKubelet withdraws a return to a system-assigned identity while the kubelet has one of the
+// user's, which AKS allows only beside a user-assigned cluster identity.
+func (p *ClusterPlan) keepIdentityForKubelet(cluster *Cluster) {
+	kubelet := strings.ToLower(value(value(cluster.model.Properties.IdentityProfile[kubeletIdentity]).ResourceID))
+	madeByAKS := kubelet == "" || strings.Contains(kubelet, "/"+strings.ToLower(cluster.NodeResourceGroup)+"/")
+	if madeByAKS || value(value(p.body.Identity).Type) != armcontainerservice.ResourceIdentityTypeSystemAssigned {
+		return
+	}
+	p.body.Identity = cluster.model.Identity
+	p.Changes = slices.DeleteFunc(p.Changes, func(change Change) bool {
+		withdrawn := within(change.pointer, "/identity")
+		if withdrawn {
+			p.Kept = append(p.Kept, change)
+		}
+		return withdrawn
+	})
+	maps.DeleteFunc(p.Pending, func(pointer, _ string) bool { return within(pointer, "/identity") })
+}
+
+// dropStaleFields removes from the body what Azure derived from a value that is changing.
+func (p *ClusterPlan) dropStaleFields(want settings) {
+	changes := func(pointer string) bool {
+		return slices.ContainsFunc(p.Changes, func(change Change) bool { return within(change.pointer, pointer) })
+	}
+	sets := func(pointer string) bool {
+		return slices.ContainsFunc(want.values.pointers(), func(other string) bool { return within(other, pointer) })
+	}
+	properties := p.body.Properties
+	// With no pools in the body, AKS leaves their versions and counts alone.
+	properties.AgentPoolProfiles = nil
+
+	const network = "/properties/networkProfile/"
+	if changes(network+"podCidr") && !sets(network+"podCidrs") {
+		properties.NetworkProfile.PodCidrs = nil
+	}
+	if changes(network+"outboundType") && !sets(network+"loadBalancerProfile") {
+		properties.NetworkProfile.LoadBalancerProfile = nil
+	}
+	if changes(network+"outboundType") && !sets(network+"natGatewayProfile") {
+		properties.NetworkProfile.NatGatewayProfile = nil
+	}
+	if kubelet := "/properties/identityProfile/" + kubeletIdentity; changes(kubelet+"/resourceId") && !sets(kubelet+"/clientId") {
+		identity := properties.IdentityProfile[kubeletIdentity]
+		identity.ClientID, identity.ObjectID = nil, nil
+	}
+	if changes("/identity") {
+		// A cluster has one identity, so a new one replaces any other, whoever set it.
+		identity := p.body.Identity
+		maps.DeleteFunc(identity.UserAssignedIdentities, func(id string, _ *armcontainerservice.ManagedServiceIdentityUserAssignedIdentitiesValue) bool {
+			return !slices.ContainsFunc(want.values.pointers(), func(pointer string) bool {
+				return strings.EqualFold(pointer, "/identity/userAssignedIdentities/"+escapeKey.Replace(id))
+			})
+		})
+		if len(identity.UserAssignedIdentities) == 0 {
+			identity.UserAssignedIdentities = nil
+		}
+		identity.PrincipalID, identity.TenantID = nil, nil
+	}
+}
+
+// cannotChange reports a change that AKS does not make to an existing cluster.
+// https://learn.microsoft.com/azure/aks/upgrade-aks-ipam-and-dataplane
+func (c *Cluster) cannotChange(change Change) bool {
+	from, to := string(change.from), string(change.to)
+	switch strings.TrimPrefix(change.pointer, "/properties/") {
+	case "dnsPrefix", "fqdnSubdomain", "nodeResourceGroup", "enableRBAC", "diskEncryptionSetID", "linuxProfile/adminUsername",
+		"apiServerAccessProfile/enablePrivateCluster", "networkProfile/serviceCidr", "networkProfile/serviceCidrs",
+		"networkProfile/dnsServiceIP":
+		return true
+	case "networkProfile/networkPlugin":
+		return from != `"kubenet"` || to != `"azure"`
+	case "networkProfile/networkPluginMode", "networkProfile/podCidr", "identityProfile/" + kubeletIdentity + "/resourceId":
+		return to == null
+	case "networkProfile/networkDataplane":
+		return from == `"cilium"`
+	case "networkProfile/networkPolicy":
+		return from == `"cilium"` && value(c.model.Properties.NetworkProfile.NetworkDataplane) == armcontainerservice.NetworkDataplaneCilium
+	case "apiServerAccessProfile/privateDNSZone":
+		return to != `"none"`
+	case "oidcIssuerProfile/enabled", "aadProfile/managed":
+		return from == "true"
+	default:
+		return false
+	}
+}
