@@ -1,0 +1,197 @@
+package compute
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
+	"k8s.io/utils/ptr"
+
+	"github.com/capstan-provider/capstan/internal/azure"
+)
+
+// https://learn.microsoft.com/azure/virtual-machines/availability-set-overview
+const (
+	// MaxVMsInAvailabilitySet is Azure's limit.
+	MaxVMsInAvailabilitySet = 200
+	// maxUpdateDomains keeps the share of VMs that Azure's maintenance restarts at once as small as it can be.
+	maxUpdateDomains = 20
+	// alignedSKU is the kind of set that takes VMs with managed disks. Azure's default, Classic, does not.
+	alignedSKU = "Aligned"
+)
+
+// AvailabilitySet is what Azure says of an availability set.
+type AvailabilitySet struct {
+	ID, Name, Location string
+	Aligned            bool
+	// VMs counts its members. A cached read may give too few.
+	VMs  int
+	Tags map[string]string
+}
+
+// AvailabilitySetSpec is everything needed to create an availability set.
+type AvailabilitySetSpec struct {
+	Group, Name, Location string
+	// Tags include the cluster's mark.
+	Tags map[string]string
+}
+
+// setUse is what this process knows of a set beyond Azure's answers.
+type setUse struct {
+	// writing makes machines that start together send one PUT between them.
+	writing sync.Mutex
+	// occupied is true while the last that we did was to put a VM in it. Azure does not delete a set with VMs.
+	occupied atomic.Bool
+}
+
+func (c *Client) use(group, name string) *setUse {
+	use, _ := c.setUses.LoadOrStore(strings.ToLower(c.availabilitySetID(group, name)), &setUse{})
+	return use.(*setUse) //nolint:forcetypeassert // Nothing else is stored.
+}
+
+func (c *Client) noteOccupied(group, name string, occupied bool) {
+	if name != "" {
+		c.use(group, name).occupied.Store(occupied)
+	}
+}
+
+// AvailabilitySet reads an availability set.
+func (c *Client) AvailabilitySet(ctx context.Context, group, name string, freshness azure.Freshness) (AvailabilitySet, bool, error) {
+	set, found, err := c.sets.Get(ctx, c.availabilitySetID(group, name), freshness)
+	if err != nil {
+		return AvailabilitySet{}, false, fmt.Errorf("reading availability set %s: %w", name, err)
+	}
+	return set, found, nil
+}
+
+// EnsureAvailabilitySet creates the set if it is missing. One that exists is returned as it is, whoever owns it.
+// missing stays true when the set was absent and could not be created.
+func (c *Client) EnsureAvailabilitySet(ctx context.Context, spec AvailabilitySetSpec) (set AvailabilitySet, missing bool, err error) {
+	if azure.Location(spec.Location) == "" {
+		return set, false, azure.ErrNoLocation
+	}
+	use := c.use(spec.Group, spec.Name)
+	use.writing.Lock()
+	defer use.writing.Unlock()
+
+	if use.occupied.Load() {
+		set, found, err := c.AvailabilitySet(ctx, spec.Group, spec.Name, azure.Cached)
+		if err != nil || (found && set.VMs < MaxVMsInAvailabilitySet) {
+			return set, false, err
+		}
+	}
+	set, found, err := c.AvailabilitySet(ctx, spec.Group, spec.Name, azure.Fresh)
+	if err != nil || found {
+		return set, false, err
+	}
+	offer, err := c.catalog(ctx, spec.Location)
+	if err != nil {
+		return set, true, err
+	}
+	created, err := c.setAPI.CreateOrUpdate(ctx, spec.Group, spec.Name, armcompute.AvailabilitySet{
+		Location: new(azure.Location(spec.Location)),
+		Tags:     azure.ToPointers(spec.Tags),
+		SKU:      &armcompute.SKU{Name: new(alignedSKU)},
+		Properties: &armcompute.AvailabilitySetProperties{
+			PlatformFaultDomainCount:  &offer.faultDomains,
+			PlatformUpdateDomainCount: new(int32(maxUpdateDomains)),
+		},
+	}, nil)
+	if err != nil {
+		return set, true, fmt.Errorf("creating availability set %s: %w", spec.Name, err)
+	}
+	return readSet(&created.AvailabilitySet), false, nil
+}
+
+// RemoveAvailabilitySet deletes a set that carries the mark once it is empty, and leaves any other alone.
+// It returns how many VMs keep the set from being deleted.
+func (c *Client) RemoveAvailabilitySet(ctx context.Context, group, name, mark string) (vms int, err error) {
+	set, found, err := c.AvailabilitySet(ctx, group, name, azure.Fresh)
+	if err != nil {
+		return 0, err
+	}
+	if found && azure.Marked(set.Tags, mark) {
+		if set.VMs > 0 {
+			return set.VMs, nil
+		}
+		if err := c.remove(ctx, set.resource()); err != nil {
+			return 0, err
+		}
+	}
+	c.setUses.Delete(strings.ToLower(c.availabilitySetID(group, name)))
+	return 0, nil
+}
+
+// MarkedAvailabilitySets returns a cluster's sets from the cached list, and those made too lately to be in it.
+func (c *Client) MarkedAvailabilitySets(ctx context.Context, group, mark string) ([]AvailabilitySet, error) {
+	listed, err := c.sets.List(ctx, azure.Cached)
+	// An identity with roles on single groups may be refused the list. The sets that it used are still known.
+	if err != nil && !azure.Is(err, azure.Refused) {
+		return nil, fmt.Errorf("listing availability sets: %w", err)
+	}
+	var ids []string
+	for id, set := range listed {
+		if azure.Marked(set.Tags, mark) {
+			ids = append(ids, id)
+		}
+	}
+	for id := range c.setUses.Range {
+		ids = append(ids, fmt.Sprint(id))
+	}
+	slices.Sort(ids)
+
+	var sets []AvailabilitySet
+	for _, id := range slices.Compact(ids) {
+		itsGroup, name := locate(id)
+		if !strings.EqualFold(itsGroup, group) {
+			continue
+		}
+		set, found, err := c.AvailabilitySet(ctx, group, name, azure.Cached)
+		if err != nil {
+			return nil, err
+		}
+		if !found {
+			c.setUses.Delete(id)
+		} else if azure.Marked(set.Tags, mark) {
+			sets = append(sets, set)
+		}
+	}
+	return sets, nil
+}
+
+func (c *Client) getSet(ctx context.Context, id string) (AvailabilitySet, error) {
+	group, name := locate(id)
+	response, err := c.setAPI.Get(ctx, group, name, nil)
+	if err != nil {
+		return AvailabilitySet{}, err
+	}
+	return readSet(&response.AvailabilitySet), nil
+}
+
+func (c *Client) listSets(ctx context.Context) (map[string]AvailabilitySet, error) {
+	sets := map[string]AvailabilitySet{}
+	err := eachPage(ctx, c.setAPI.NewListBySubscriptionPager(nil), func(page armcompute.AvailabilitySetsClientListBySubscriptionResponse) {
+		for _, listed := range page.Value {
+			sets[ptr.Deref(listed.ID, "")] = readSet(listed)
+		}
+	})
+	return sets, err
+}
+
+func readSet(from *armcompute.AvailabilitySet) AvailabilitySet {
+	set := AvailabilitySet{
+		ID:       ptr.Deref(from.ID, ""),
+		Name:     strings.ToLower(ptr.Deref(from.Name, "")),
+		Location: ptr.Deref(from.Location, ""),
+		Aligned:  from.SKU != nil && strings.EqualFold(ptr.Deref(from.SKU.Name, ""), alignedSKU),
+		Tags:     azure.FromPointers(from.Tags),
+	}
+	if from.Properties != nil {
+		set.VMs = len(from.Properties.VirtualMachines)
+	}
+	return set
+}

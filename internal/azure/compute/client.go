@@ -1,0 +1,72 @@
+// Package compute makes, reads and removes VMs with their network interfaces, disks and availability sets.
+package compute
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
+
+	"github.com/capstan-provider/capstan/internal/azure"
+)
+
+// Client acts for one session, and holds the reads that its callers share.
+type Client struct {
+	session *azure.Session
+
+	vmAPI   *armcompute.VirtualMachinesClient
+	nicAPI  *armnetwork.InterfacesClient
+	diskAPI *armcompute.DisksClient
+	setAPI  *armcompute.AvailabilitySetsClient
+	skus    *armcompute.ResourceSKUsClient
+
+	vms      *azure.Inventory[VM]
+	nics     *azure.Inventory[NIC]
+	sets     *azure.Inventory[AvailabilitySet]
+	catalogs catalogs
+
+	// setUses holds a *setUse for each availability set that was asked for, by lower-case ID.
+	setUses sync.Map
+	// vmGoneAt holds the time.Time at which a VM that we deleted was first seen gone, until its parts are too.
+	vmGoneAt sync.Map
+}
+
+// For returns the session's client.
+func For(session *azure.Session) (*Client, error) { return azure.Shared(session, newClient) }
+
+func newClient(session *azure.Session) (*Client, error) {
+	factory, computeErr := armcompute.NewClientFactory(session.SubscriptionID, session.Credential, session.Options)
+	nicAPI, networkErr := armnetwork.NewInterfacesClient(session.SubscriptionID, session.Credential, session.Options)
+	if err := errors.Join(computeErr, networkErr); err != nil {
+		return nil, fmt.Errorf("building the compute clients: %w", err)
+	}
+	c := &Client{
+		session:  session,
+		vmAPI:    factory.NewVirtualMachinesClient(),
+		nicAPI:   nicAPI,
+		diskAPI:  factory.NewDisksClient(),
+		setAPI:   factory.NewAvailabilitySetsClient(),
+		skus:     factory.NewResourceSKUsClient(),
+		catalogs: catalogs{byRegion: map[string]*catalog{}},
+	}
+	c.vms = azure.NewInventory(session, azure.Source[VM]{Get: c.getVM, List: c.listVMs, Settled: VM.settled})
+	// Network interfaces are not read at rest, so a list of them would never pay.
+	c.nics = azure.NewInventory(session, azure.Source[NIC]{Get: c.getNIC, Settled: NIC.Settled})
+	c.sets = azure.NewInventory(session, azure.Source[AvailabilitySet]{Get: c.getSet, List: c.listSets})
+	return c, nil
+}
+
+func eachPage[Page any](ctx context.Context, pager *runtime.Pager[Page], visit func(Page)) error {
+	for pager.More() {
+		page, err := pager.NextPage(ctx)
+		if err != nil {
+			return err
+		}
+		visit(page)
+	}
+	return nil
+}

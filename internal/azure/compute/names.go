@@ -1,0 +1,92 @@
+package compute
+
+import (
+	"strings"
+
+	"github.com/capstan-provider/capstan/internal/azure"
+)
+
+const (
+	// RoleTag says whether a VM is part of the control plane.
+	RoleTag = "capstan-role"
+	// ControlPlaneRole and NodeRole are the values of RoleTag.
+	ControlPlaneRole, NodeRole = "control-plane", "node"
+	// MachineDeploymentTag names the MachineDeployment that an availability set was made for.
+	MachineDeploymentTag = "capstan-machine-deployment"
+
+	// The limits are from https://learn.microsoft.com/azure/azure-resource-manager/management/resource-name-rules,
+	// but for the VM's: Azure takes 64 characters, and the Node's host name label only 63.
+	maxVMName       = 63
+	maxResourceName = 80
+	maxTags         = 50
+)
+
+// GroupKind is a kind of group whose machines share an availability set.
+type GroupKind string
+
+// The values end the names of availability sets, so that groups of different kinds can share a name.
+const (
+	MachineSetGroup        GroupKind = "set"
+	MachineDeploymentGroup GroupKind = "md"
+	// ControlPlaneGroup goes by the name of its Cluster.
+	ControlPlaneGroup GroupKind = "cp"
+)
+
+// AvailabilitySetName is the Azure name of a group's availability set.
+func AvailabilitySetName(kind GroupKind, groupName string) string {
+	return azure.Name(groupName, maxResourceName-len(kind)-1) + "-" + string(kind)
+}
+
+// VMName is the name of a CapstanMachine's VM, of its host and of its Node.
+func VMName(machineName string) string { return azure.Name(machineName, maxVMName) }
+
+// NICName is the name of a VM's network interface.
+func NICName(vmName string) string { return vmName + "-nic" }
+
+// The underscore occurs in no VM's name, so the disks of two VMs never share a name.
+func osDiskName(vmName string) string { return vmName + "_OSDisk" }
+
+func dataDiskName(vmName, disk string) string {
+	const separator = "_data-"
+	return vmName + separator + azure.Name(disk, maxResourceName-len(vmName)-len(separator))
+}
+
+// ProviderID spells a VM's ID as cloud-provider-azure does, with subscription and group in lower case.
+// Cluster API matches it against the Node's with case.
+func ProviderID(vmID string) string {
+	parts := strings.Split(strings.ToLower(vmID), "/")
+	if len(parts) < 3 {
+		return ""
+	}
+	_, name := locate(vmID)
+	group, _ := locate(strings.ToLower(vmID))
+	return "azure://" + azure.ID(parts[2], group, vmType, name)
+}
+
+// locate returns the group and the name in a resource ID.
+func locate(id string) (group, name string) {
+	parts := strings.Split(id, "/")
+	if len(parts) > 4 {
+		group = parts[4]
+	}
+	return group, parts[len(parts)-1]
+}
+
+const vmType = "Microsoft.Compute/virtualMachines"
+
+// VMID returns the ID of a VM in the session's subscription.
+func (c *Client) VMID(group, name string) string {
+	return azure.ID(c.session.SubscriptionID, group, vmType, name)
+}
+
+func (c *Client) nicID(group, vmName string) string {
+	return azure.ID(c.session.SubscriptionID, group, "Microsoft.Network/networkInterfaces", NICName(vmName))
+}
+
+func (c *Client) diskID(group, name string) string {
+	return azure.ID(c.session.SubscriptionID, group, "Microsoft.Compute/disks", name)
+}
+
+func (c *Client) availabilitySetID(group, name string) string {
+	return azure.ID(c.session.SubscriptionID, group, "Microsoft.Compute/availabilitySets", name)
+}

@@ -1,0 +1,166 @@
+package compute
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
+	"k8s.io/utils/ptr"
+
+	"github.com/capstan-provider/capstan/internal/azure"
+)
+
+const (
+	// catalogLifetime is long because a region's offer rarely changes and its list runs to megabytes.
+	catalogLifetime = 6 * time.Hour
+	// leastFaultDomains is what every region with availability sets allows.
+	leastFaultDomains = 2
+)
+
+// Size is what a region says of a VM size.
+type Size struct {
+	// Name is spelt as Azure spells it.
+	Name         string
+	CPUs, GPUs   int64
+	MemoryMiB    int64
+	MaxDataDisks int
+	// Architecture is amd64 or arm64.
+	Architecture string
+	Zones        []string
+
+	PremiumStorage, AcceleratedNetworking, EphemeralOSDisk, TrustedLaunch bool
+}
+
+// UnknownSizeError means that a region does not offer a VM size.
+type UnknownSizeError struct{ Size, Location string }
+
+func (e *UnknownSizeError) Error() string {
+	return fmt.Sprintf("%s has no VM size %s: choose a vmSize from \"az vm list-skus --location %s\"", e.Location, e.Size, e.Location)
+}
+
+// catalog is what one region offers.
+type catalog struct {
+	sizes        map[string]Size
+	zones        []string
+	faultDomains int32
+	read         time.Time
+}
+
+// catalogs holds a catalog for each region. Its lock is held over the read, so that a scale-up reads once.
+type catalogs struct {
+	mu       sync.Mutex
+	byRegion map[string]*catalog
+}
+
+// Size describes a VM size, named in any letter case. It returns an *UnknownSizeError if the region lacks it.
+func (c *Client) Size(ctx context.Context, location, name string) (Size, error) {
+	offer, err := c.catalog(ctx, location)
+	if err != nil {
+		return Size{}, err
+	}
+	size, found := offer.sizes[strings.ToLower(name)]
+	if !found {
+		return Size{}, &UnknownSizeError{Size: name, Location: azure.Location(location)}
+	}
+	return size, nil
+}
+
+// Zones returns a region's availability zones in order.
+func (c *Client) Zones(ctx context.Context, location string) ([]string, error) {
+	offer, err := c.catalog(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	return slices.Clone(offer.zones), nil
+}
+
+func (c *Client) catalog(ctx context.Context, location string) (*catalog, error) {
+	region := azure.Location(location)
+	if region == "" {
+		return nil, azure.ErrNoLocation
+	}
+	c.catalogs.mu.Lock()
+	defer c.catalogs.mu.Unlock()
+	if known := c.catalogs.byRegion[region]; known != nil && c.session.Now().Sub(known.read) < catalogLifetime {
+		return known, nil
+	}
+
+	offer := &catalog{sizes: map[string]Size{}, faultDomains: leastFaultDomains, read: c.session.Now()}
+	filter := fmt.Sprintf("location eq '%s'", strings.ReplaceAll(region, "'", "''"))
+	pager := c.skus.NewListPager(&armcompute.ResourceSKUsClientListOptions{Filter: &filter})
+	err := eachPage(ctx, pager, func(page armcompute.ResourceSKUsClientListResponse) {
+		for _, sku := range page.Value {
+			offer.add(sku)
+		}
+	})
+	if err != nil {
+		return nil, fmt.Errorf("listing the VM sizes of %s: %w", region, err)
+	}
+	slices.Sort(offer.zones)
+	offer.zones = slices.Compact(offer.zones)
+	c.catalogs.byRegion[region] = offer
+	return offer, nil
+}
+
+func (c *catalog) add(sku *armcompute.ResourceSKU) {
+	can := capabilities{}
+	for _, capability := range sku.Capabilities {
+		can[ptr.Deref(capability.Name, "")] = ptr.Deref(capability.Value, "")
+	}
+	name := ptr.Deref(sku.Name, "")
+
+	switch strings.ToLower(ptr.Deref(sku.ResourceType, "")) {
+	case "availabilitysets":
+		if most := can.number("MaximumPlatformFaultDomainCount"); strings.EqualFold(name, alignedSKU) && most > 0 {
+			c.faultDomains = int32(most)
+		}
+	case "virtualmachines":
+		size := can.size(name)
+		for _, place := range sku.LocationInfo {
+			for _, zone := range place.Zones {
+				size.Zones = append(size.Zones, *zone)
+			}
+		}
+		slices.Sort(size.Zones)
+		c.zones = append(c.zones, size.Zones...)
+		c.sizes[strings.ToLower(name)] = size
+	}
+}
+
+type capabilities map[string]string
+
+func (c capabilities) has(name string) bool { return strings.EqualFold(c[name], "True") }
+
+// number is zero for a capability that the SKU does not list.
+func (c capabilities) number(name string) float64 {
+	value, _ := strconv.ParseFloat(c[name], 64)
+	return value
+}
+
+func (c capabilities) size(name string) Size {
+	size := Size{
+		Name:                  name,
+		CPUs:                  int64(c.number("vCPUs")),
+		GPUs:                  int64(c.number("GPUs")),
+		MemoryMiB:             int64(c.number("MemoryGB") * 1024),
+		MaxDataDisks:          int(c.number("MaxDataDiskCount")),
+		Architecture:          "amd64",
+		PremiumStorage:        c.has("PremiumIO"),
+		AcceleratedNetworking: c.has("AcceleratedNetworkingEnabled"),
+		EphemeralOSDisk:       c.has("EphemeralOSDiskSupported"),
+		TrustedLaunch:         !c.has("TrustedLaunchDisabled"),
+	}
+	// A constrained size, such as Standard_E8-4s_v5, shows the guest fewer processors than it has.
+	if available := int64(c.number("vCPUsAvailable")); available > 0 {
+		size.CPUs = available
+	}
+	if strings.EqualFold(c["CpuArchitectureType"], "Arm64") {
+		size.Architecture = "arm64"
+	}
+	return size
+}

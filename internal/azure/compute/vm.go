@@ -1,0 +1,198 @@
+package compute
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
+	"k8s.io/utils/ptr"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure"
+)
+
+// VM is what Azure says of a virtual machine.
+type VM struct {
+	ID, Name, Size, Zone string
+	// AvailabilitySet is the set's name in lower case, since Azure changes its case.
+	AvailabilitySet string
+	IdentityIDs     []string
+	Tags            map[string]string
+
+	ProvisioningState string
+	// Failure is Azure's code and message for a failed VM.
+	Failure string
+	// Power is empty when Azure does not say, which happens at times.
+	Power infrav1.VMPowerState
+}
+
+// Succeeded reports whether the last operation on the VM succeeded.
+func (v VM) Succeeded() bool { return strings.EqualFold(v.ProvisioningState, "Succeeded") }
+
+// Failed reports whether the last operation on the VM failed or was cancelled.
+func (v VM) Failed() bool { return azure.Settled(v.ProvisioningState) && !v.Succeeded() }
+
+// Deleting reports whether Azure is deleting the VM.
+func (v VM) Deleting() bool { return isDeleting(v.ProvisioningState) }
+
+// PowerChanging reports whether the VM is starting, stopping or the like.
+func (v VM) PowerChanging() bool {
+	return !slices.Contains([]infrav1.VMPowerState{"", infrav1.VMRunning, infrav1.VMStopped, infrav1.VMDeallocated}, v.Power)
+}
+
+func (v VM) settled() bool { return azure.Settled(v.ProvisioningState) && !v.PowerChanging() }
+
+func isDeleting(provisioningState string) bool {
+	return strings.EqualFold(provisioningState, "Deleting")
+}
+
+// VM reads a virtual machine with its power state.
+func (c *Client) VM(ctx context.Context, group, name string, freshness azure.Freshness) (VM, bool, error) {
+	vm, found, err := c.vms.Get(ctx, c.VMID(group, name), freshness)
+	if err != nil {
+		return VM{}, false, fmt.Errorf("reading VM %s: %w", name, err)
+	}
+	return vm, found, nil
+}
+
+// ControlPlaneVMs asks Azure for the names of the control plane VMs in a group that carry a cluster's mark.
+func (c *Client) ControlPlaneVMs(ctx context.Context, group, mark string) ([]string, error) {
+	var names []string
+	err := eachPage(ctx, c.vmAPI.NewListPager(group, nil), func(page armcompute.VirtualMachinesClientListResponse) {
+		for _, listed := range page.Value {
+			if vm := readVM(listed); azure.Marked(vm.Tags, mark) && azure.Tag(vm.Tags, RoleTag) == ControlPlaneRole {
+				names = append(names, strings.ToLower(vm.Name))
+			}
+		}
+	})
+	if err != nil {
+		return nil, fmt.Errorf("listing the VMs of resource group %s: %w", group, err)
+	}
+	slices.Sort(names)
+	return names, nil
+}
+
+// CreateVM starts to create a VM whose network interface exists. It never changes a VM that exists.
+func (c *Client) CreateVM(ctx context.Context, spec VMSpec) error {
+	body, err := c.vmBody(spec)
+	if err != nil {
+		return err
+	}
+	_, err = c.vmAPI.BeginCreateOrUpdate(ctx, spec.Group, spec.Name, body,
+		&armcompute.VirtualMachinesClientBeginCreateOrUpdateOptions{IfNoneMatch: new("*")})
+	if err == nil {
+		c.noteOccupied(spec.Group, spec.AvailabilitySet, true)
+		return nil
+	}
+	// Azure's code does not say which of the resources that the VM refers to is missing.
+	if azure.IsNotFound(err) || azure.Is(err, azure.Refused) {
+		c.session.Invalidate(c.nicID(spec.Group, spec.Name))
+		if spec.AvailabilitySet != "" {
+			c.noteOccupied(spec.Group, spec.AvailabilitySet, false)
+			c.session.Invalidate(c.availabilitySetID(spec.Group, spec.AvailabilitySet))
+		}
+	}
+	return fmt.Errorf("creating VM %s: %w", spec.Name, err)
+}
+
+// RetryVM sends a failed VM back to Azure as it is, which makes Azure try to provision it again.
+// The VM is not deleted for this: after a timeout it may yet boot.
+func (c *Client) RetryVM(ctx context.Context, group, name, mark string) error {
+	response, err := c.vmAPI.Get(ctx, group, name, nil)
+	if err != nil {
+		c.session.Invalidate(c.VMID(group, name))
+		return fmt.Errorf("reading VM %s: %w", name, err)
+	}
+	body := response.VirtualMachine
+	if vm := readVM(&body); !vm.Failed() || !azure.Marked(vm.Tags, mark) {
+		c.session.Invalidate(c.VMID(group, name))
+		return nil
+	}
+	body.Resources = nil
+	if body.Identity != nil {
+		for id := range body.Identity.UserAssignedIdentities {
+			body.Identity.UserAssignedIdentities[id] = &armcompute.UserAssignedIdentitiesValue{}
+		}
+	}
+	if _, err := c.vmAPI.BeginCreateOrUpdate(ctx, group, name, body,
+		&armcompute.VirtualMachinesClientBeginCreateOrUpdateOptions{IfMatch: body.Etag}); err != nil {
+		return fmt.Errorf("retrying VM %s: %w", name, err)
+	}
+	return nil
+}
+
+func (c *Client) getVM(ctx context.Context, id string) (VM, error) {
+	group, name := locate(id)
+	response, err := c.vmAPI.Get(ctx, group, name, &armcompute.VirtualMachinesClientGetOptions{Expand: new(armcompute.InstanceViewTypesInstanceView)})
+	if err != nil {
+		return VM{}, err
+	}
+	return readVM(&response.VirtualMachine), nil
+}
+
+// listVMs needs two lists: one has the VMs' settings and tags, and only the other has their power states.
+// https://learn.microsoft.com/azure/virtual-machines/states-billing
+func (c *Client) listVMs(ctx context.Context) (map[string]VM, error) {
+	vms := map[string]VM{}
+	err := eachPage(ctx, c.vmAPI.NewListAllPager(nil), func(page armcompute.VirtualMachinesClientListAllResponse) {
+		for _, listed := range page.Value {
+			if vm := readVM(listed); azure.Tag(vm.Tags, azure.MarkTag) != "" {
+				vms[strings.ToLower(vm.ID)] = vm
+			}
+		}
+	})
+	if err != nil || len(vms) == 0 {
+		return vms, err
+	}
+	statuses := c.vmAPI.NewListAllPager(&armcompute.VirtualMachinesClientListAllOptions{StatusOnly: new("true")})
+	err = eachPage(ctx, statuses, func(page armcompute.VirtualMachinesClientListAllResponse) {
+		for _, listed := range page.Value {
+			id := strings.ToLower(ptr.Deref(listed.ID, ""))
+			if vm, known := vms[id]; known && listed.Properties != nil {
+				vm.readStatuses(listed.Properties.InstanceView)
+				vms[id] = vm
+			}
+		}
+	})
+	return vms, err
+}
+
+func readVM(from *armcompute.VirtualMachine) VM {
+	vm := VM{ID: ptr.Deref(from.ID, ""), Name: ptr.Deref(from.Name, ""), Tags: azure.FromPointers(from.Tags)}
+	if len(from.Zones) > 0 {
+		vm.Zone = ptr.Deref(from.Zones[0], "")
+	}
+	if from.Identity != nil {
+		vm.IdentityIDs = slices.Sorted(maps.Keys(from.Identity.UserAssignedIdentities))
+	}
+	properties := ptr.Deref(from.Properties, armcompute.VirtualMachineProperties{})
+	vm.ProvisioningState = ptr.Deref(properties.ProvisioningState, "")
+	if hardware := properties.HardwareProfile; hardware != nil {
+		vm.Size = string(ptr.Deref(hardware.VMSize, ""))
+	}
+	if set := properties.AvailabilitySet; set != nil {
+		_, vm.AvailabilitySet = locate(strings.ToLower(ptr.Deref(set.ID, "")))
+	}
+	vm.readStatuses(properties.InstanceView)
+	return vm
+}
+
+// readStatuses reads codes of the forms PowerState/running and ProvisioningState/failed/AllocationFailed.
+func (v *VM) readStatuses(view *armcompute.VirtualMachineInstanceView) {
+	if view == nil {
+		return
+	}
+	for _, status := range view.Statuses {
+		kind, state, _ := strings.Cut(ptr.Deref(status.Code, ""), "/")
+		state, code, _ := strings.Cut(state, "/")
+		switch {
+		case strings.EqualFold(kind, "PowerState") && state != "" && !strings.EqualFold(state, "unknown"):
+			v.Power = infrav1.VMPowerState(strings.ToUpper(state[:1]) + strings.ToLower(state[1:]))
+		case strings.EqualFold(kind, "ProvisioningState") && strings.EqualFold(state, "failed"):
+			v.Failure = strings.Trim(code+": "+ptr.Deref(status.Message, ""), ": ")
+		}
+	}
+}
