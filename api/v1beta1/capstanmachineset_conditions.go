@@ -1,0 +1,33 @@
+package v1beta1
+
+// Reasons of a CapstanMachineSet's conditions.
+const (
+	// SetScalingUpReason means that the set has fewer machines than replicas and is adding them. Wait.
+	SetScalingUpReason = "ScalingUp"
+	// SetScalingDownReason means that machines are being drained and deleted. The message names any budget
+	// that blocks a drain.
+	SetScalingDownReason = "ScalingDown"
+	// SetRollingOutReason means that outdated machines are being replaced. If it lasts, the message says
+	// which new machines are not ready; revert the change to remove them.
+	SetRollingOutReason = "RollingOut"
+	// SetNotRollingOutReason means that no machine is outdated. There is nothing to do.
+	SetNotRollingOutReason = "NotRollingOut"
+	// SetMachinesNotReadyReason means that the machines in the message are not ready. New ones need a few
+	// minutes. Otherwise read their conditions; only a MachineHealthCheck has them replaced.
+	SetMachinesNotReadyReason = "MachinesNotReady"
+	// SetWaitingForTemplateReason means that new machines are needed and their template is missing.
+	// Restore it, or point templateRef at another.
+	SetWaitingForTemplateReason = "WaitingForTemplate"
+	// SetWaitingForBootstrapDataReason means that new machines are needed and the MachinePool's bootstrap
+	// Secret is not there. It appears once the control plane is up. If it lasts, check that the bootstrap config exists.
+	SetWaitingForBootstrapDataReason = "WaitingForBootstrapData"
+	// SetAheadOfControlPlaneReason means that the MachinePool asks for a newer minor version than the
+	// control plane runs. Upgrade the control plane; the set then follows.
+	SetAheadOfControlPlaneReason = "AheadOfControlPlane"
+	// SetPlacementRefusedReason means that Azure would refuse the VMs where the manifest puts them, so none
+	// is created. The message names the fields to change.
+	SetPlacementRefusedReason = "PlacementRefused"
+	// SetReplicasHeldReason means that more failed machines are preserved than maxExtraMachines, so some are
+	// not replaced. Release them, or raise that limit.
+	SetReplicasHeldReason = "ReplicasHeldByPreservedMachines"
+)
