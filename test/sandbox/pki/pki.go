@@ -85,7 +85,8 @@ func (ca *CA) Pool() *x509.CertPool {
 // Server issues a serving certificate for 127.0.0.1, localhost and hosts, which are names or addresses.
 func (ca *CA) Server(hosts ...string) (KeyPair, error) {
 	template := &x509.Certificate{
-		Subject:     pkix.Name{CommonName: "sandbox"},
+		// KubeadmControlPlane looks for this name when it reads an API server's certificate expiry.
+		Subject:     pkix.Name{CommonName: "kube-apiserver"},
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}
 	for _, host := range append([]string{"127.0.0.1", "localhost"}, hosts...) {

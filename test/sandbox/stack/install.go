@@ -1,0 +1,108 @@
+package stack
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
+	"sigs.k8s.io/yaml"
+
+	"github.com/capstan-provider/capstan/hack/release/repository"
+	"github.com/capstan-provider/capstan/test/sandbox/pki"
+)
+
+type providerEntry struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+	URL  string `json:"url"`
+}
+
+// writeRepository returns the directory of the version of Capstan to install.
+func (o Options) writeRepository(ctx context.Context) (string, error) {
+	if o.Release != "" {
+		if !exists(filepath.Join(o.Release, repository.ComponentsFile)) {
+			return "", fmt.Errorf("%s has no %s: name a directory such as out/%s/v0.1.0", o.Release, repository.ComponentsFile, repository.Label)
+		}
+		return o.Release, nil
+	}
+	version, err := repository.DevelopmentVersion(o.Source)
+	if err != nil {
+		return "", err
+	}
+	root := o.file(repositoryDir)
+	release := repository.Release{Source: o.Source, Kustomize: o.bin("kustomize"), Version: version}
+	return repository.Dir(root, version), release.Write(ctx, root)
+}
+
+// writeClusterctlConfig names a local repository for every provider, so that clusterctl calls nothing outside.
+func (o Options) writeClusterctlConfig(ctx context.Context) error {
+	capstan, err := o.writeRepository(ctx)
+	if err != nil {
+		return err
+	}
+	fileURL := func(path ...string) string { return (&url.URL{Scheme: "file", Path: filepath.Join(path...)}).String() }
+	providers := []providerEntry{{"capstan", "InfrastructureProvider", fileURL(capstan, repository.ComponentsFile)}}
+	stock := o.bin("capi-repository")
+	for _, provider := range []struct{ name, kind, pattern string }{
+		{"cluster-api", "CoreProvider", "cluster-api/*/core-components.yaml"},
+		{"kubeadm", "BootstrapProvider", "bootstrap-kubeadm/*/bootstrap-components.yaml"},
+		{"kubeadm", "ControlPlaneProvider", "control-plane-kubeadm/*/control-plane-components.yaml"},
+	} {
+		found, err := fs.Glob(os.DirFS(stock), provider.pattern)
+		if err != nil || len(found) != 1 {
+			return fmt.Errorf("%s must hold one %s: run `make build`", stock, provider.pattern)
+		}
+		providers = append(providers, providerEntry{provider.name, provider.kind, fileURL(stock, found[0])})
+	}
+
+	sources, err := yaml.Marshal(struct {
+		Providers       []providerEntry   `json:"providers"`
+		CertManager     map[string]string `json:"cert-manager"`
+		OverridesFolder string            `json:"overridesFolder"`
+	}{providers, map[string]string{"externallyProvisioned": "true"}, o.file(stateDir + "/overrides")})
+	if err != nil {
+		return err
+	}
+	variables, err := yaml.Marshal(o.variables())
+	if err != nil {
+		return err
+	}
+	return pki.WriteFile(o.file(clusterctlConfig), append(sources, variables...))
+}
+
+// install runs clusterctl init. With cert-manager's CRDs in place, clusterctl takes it to be installed.
+func (s *Sandbox) install(ctx context.Context) error {
+	o := s.options
+	steps, ctx := errgroup.WithContext(ctx)
+	if o.GatewayAPI {
+		steps.Go(func() error {
+			if err := s.Cluster.CreateFrom(ctx, o.bin("gateway-api-crds")); err != nil {
+				return err
+			}
+			return s.Cluster.Create(ctx, []byte("apiVersion: v1\nkind: Namespace\nmetadata: {name: "+gatewayNamespace+"}"))
+		})
+	}
+	steps.Go(func() error {
+		if err := s.Cluster.CreateFrom(ctx, o.bin("cert-manager-crds")); err != nil {
+			return err
+		}
+		clusterctl := exec.CommandContext(ctx, o.bin("clusterctl"), "init", "--infrastructure", "capstan",
+			"--config", o.file(clusterctlConfig), "--kubeconfig", o.file(kubeconfigFile))
+		clusterctl.Env = append(os.Environ(), "GOPROXY=off", "GOGC=400")
+		// clusterctl prefers the environment to its configuration, and the caller's may be another sandbox's.
+		for name, value := range s.Env {
+			clusterctl.Env = append(clusterctl.Env, name+"="+value)
+		}
+		printed, err := clusterctl.CombinedOutput()
+		if err != nil {
+			return fmt.Errorf("clusterctl init: %w\n%s", err, printed)
+		}
+		return pki.WriteFile(o.file(logsDir+"/clusterctl.log"), printed)
+	})
+	return steps.Wait()
+}
