@@ -1,0 +1,47 @@
+package network
+
+import (
+	"context"
+	"slices"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
+	"k8s.io/utils/ptr"
+
+	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/resources"
+)
+
+func (n *Infrastructure) ensureEgressIP(ctx context.Context) (bool, error) {
+	// A NAT gateway cannot span zones, and neither it nor its address is pinned to one.
+	return n.ensurePublicIP(ctx, n.ids.egressIP, nil, &n.status.EgressIP)
+}
+
+func (n *Infrastructure) ensurePublicIP(ctx context.Context, id string, zones []string, address *string) (bool, error) {
+	found, err := n.publicIPs.Ensure(ctx, n.spec.Owner, resources.Wanted[armnetwork.PublicIPAddressPropertiesFormat]{
+		ID: id, Location: n.spec.Location, SKU: standardSKU, Zones: zones,
+		Shape: func(ip *armnetwork.PublicIPAddressPropertiesFormat) error {
+			setText(&ip.PublicIPAllocationMethod, armnetwork.IPAllocationMethodStatic)
+			return nil
+		},
+	})
+	if found == nil || ptr.Deref(found.Properties.IPAddress, "") == "" {
+		return false, err
+	}
+	*address = *found.Properties.IPAddress
+	return true, err
+}
+
+func (n *Infrastructure) ensureNATGateway(ctx context.Context) (bool, error) {
+	found, err := n.natGateways.Ensure(ctx, n.spec.Owner, resources.Wanted[armnetwork.NatGatewayPropertiesFormat]{
+		ID: n.ids.natGateway, Location: n.spec.Location, SKU: standardSKU,
+		Shape: func(gateway *armnetwork.NatGatewayPropertiesFormat) error {
+			if !slices.ContainsFunc(gateway.PublicIPAddresses, func(ip *armnetwork.SubResource) bool {
+				return azure.SameID(ptr.Deref(ip.ID, ""), n.ids.egressIP)
+			}) {
+				gateway.PublicIPAddresses = append(gateway.PublicIPAddresses, &armnetwork.SubResource{ID: &n.ids.egressIP})
+			}
+			return nil
+		},
+	})
+	return found != nil, err
+}

@@ -1,0 +1,211 @@
+package network
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
+	"k8s.io/utils/ptr"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/resources"
+	"github.com/capstan-provider/capstan/internal/graph"
+)
+
+// The names of the steps, as conditions show them.
+const (
+	EgressIPStep                  = "egress address"
+	NATGatewayStep                = "NAT gateway"
+	ControlPlaneSecurityGroupStep = "control plane security group"
+	NodeSecurityGroupStep         = "node security group"
+	VirtualNetworkStep            = "virtual network"
+	APIServerIPStep               = "API server address"
+	LoadBalancerStep              = "API server load balancer"
+	DNSZoneStep                   = "private DNS zone"
+	DNSLinksStep                  = "private DNS links"
+	DNSRecordStep                 = "private DNS record"
+)
+
+var standardSKU = resources.SKU{Name: "Standard"}
+
+// Spec is what a cluster wants of the network.
+type Spec struct {
+	ClusterName string
+	GroupID     string
+	Location    string
+	Owner       resources.Owner
+	// Zones are the region's zones, which a new API server address spans.
+	Zones     []string
+	Network   *infrav1.Network
+	APIServer *infrav1.APIServer
+	// EndpointHost is the host that the cluster's certificates and kubeconfigs name, once there is one.
+	EndpointHost string
+}
+
+// Infrastructure is one cluster's network, for one pass over its steps.
+type Infrastructure struct {
+	*client
+	spec Spec
+	ids  ids
+	// status is filled in as steps finish. Steps that can run together write different fields.
+	status *infrav1.NetworkStatus
+}
+
+type client struct {
+	virtualNetworks *resources.Kind[armnetwork.VirtualNetworkPropertiesFormat]
+	securityGroups  *resources.Kind[armnetwork.SecurityGroupPropertiesFormat]
+	natGateways     *resources.Kind[armnetwork.NatGatewayPropertiesFormat]
+	publicIPs       *resources.Kind[armnetwork.PublicIPAddressPropertiesFormat]
+	loadBalancers   *resources.Kind[armnetwork.LoadBalancerPropertiesFormat]
+	dnsZones        *resources.Kind[struct{}]
+	dnsLinks        *resources.Kind[dnsLink]
+	dnsRecords      *resources.Kind[dnsRecord]
+}
+
+func newKind[P any](session *azure.Session, resourceType string) *resources.Kind[P] {
+	return resources.NewKind[P](session, resources.NetworkAPIVersion, "/providers/"+resourceType)
+}
+
+func newClient(session *azure.Session) (*client, error) {
+	return &client{
+		virtualNetworks: newKind[armnetwork.VirtualNetworkPropertiesFormat](session, resources.VirtualNetworks),
+		securityGroups:  newKind[armnetwork.SecurityGroupPropertiesFormat](session, resources.SecurityGroups),
+		natGateways:     newKind[armnetwork.NatGatewayPropertiesFormat](session, resources.NATGateways),
+		publicIPs:       newKind[armnetwork.PublicIPAddressPropertiesFormat](session, resources.PublicIPs),
+		loadBalancers:   newKind[armnetwork.LoadBalancerPropertiesFormat](session, resources.LoadBalancers),
+		dnsZones:        resources.NewKind[struct{}](session, resources.PrivateDNSAPIVersion, "/providers/"+resources.PrivateDNSZones),
+		dnsLinks:        resources.NewKind[dnsLink](session, resources.PrivateDNSAPIVersion, ""),
+		dnsRecords:      resources.NewKind[dnsRecord](session, resources.PrivateDNSAPIVersion, ""),
+	}, nil
+}
+
+// New returns a cluster's network. Its steps record what they find in status. It calls nothing.
+func New(session *azure.Session, spec Spec, status *infrav1.NetworkStatus) (*Infrastructure, error) {
+	if azure.Location(spec.Location) == "" {
+		return nil, azure.ErrNoLocation
+	}
+	if spec.Network == nil && spec.APIServer != nil {
+		spec.Network = &infrav1.Network{Managed: &infrav1.ManagedNetwork{}}
+	}
+	shared, err := azure.Shared(session, newClient)
+	return &Infrastructure{client: shared, spec: spec, ids: newIDs(spec.GroupID, spec.ClusterName), status: status}, err
+}
+
+// NetworkSteps make the virtual network and its egress inside the group that groupStep makes.
+// The last is VirtualNetworkStep. An AKS cluster without a network has none.
+func (n *Infrastructure) NetworkSteps(groupStep string) []graph.Step {
+	switch {
+	case n.spec.Network == nil:
+		return nil
+	case n.spec.Network.Existing != nil:
+		return []graph.Step{{Name: VirtualNetworkStep, Needs: []string{groupStep}, Ensure: n.readExistingNetwork}}
+	}
+	steps := []graph.Step{
+		{Name: EgressIPStep, Needs: []string{groupStep}, Ensure: n.ensureEgressIP, Remove: remove(n, n.publicIPs, n.ids.egressIP)},
+		{Name: NATGatewayStep, Needs: []string{EgressIPStep}, Ensure: n.ensureNATGateway, Remove: remove(n, n.natGateways, n.ids.natGateway)},
+	}
+	networkNeeds := []string{NATGatewayStep}
+	// AKS keeps a security group of its own, and would not open one of ours for its Services.
+	if n.spec.APIServer != nil {
+		controlPlaneNeeds := []string{groupStep}
+		if len(n.spec.APIServer.AllowedCIDRs) > 0 {
+			controlPlaneNeeds = []string{EgressIPStep}
+		}
+		steps = append(steps,
+			graph.Step{
+				Name: ControlPlaneSecurityGroupStep, Needs: controlPlaneNeeds,
+				Ensure: n.ensureControlPlaneSecurityGroup, Remove: remove(n, n.securityGroups, n.ids.controlPlaneSecurityGroup),
+			},
+			graph.Step{
+				Name: NodeSecurityGroupStep, Needs: []string{groupStep},
+				Ensure: n.ensureNodeSecurityGroup, Remove: remove(n, n.securityGroups, n.ids.nodeSecurityGroup),
+			})
+		networkNeeds = append(networkNeeds, ControlPlaneSecurityGroupStep, NodeSecurityGroupStep)
+	}
+	return append(steps, graph.Step{
+		Name: VirtualNetworkStep, Needs: networkNeeds,
+		Ensure: n.ensureVirtualNetwork, Remove: remove(n, n.virtualNetworks, n.ids.virtualNetwork),
+	})
+}
+
+// APIServerSteps make the load balancer, and come after NetworkSteps. An AKS cluster has none.
+func (n *Infrastructure) APIServerSteps(groupStep string) []graph.Step {
+	if n.spec.APIServer == nil {
+		return nil
+	}
+	loadBalancer := graph.Step{
+		Name: LoadBalancerStep, Needs: []string{VirtualNetworkStep},
+		Ensure: n.ensureLoadBalancer, Remove: remove(n, n.loadBalancers, n.ids.loadBalancer),
+	}
+	switch {
+	case n.public():
+		loadBalancer.Needs = []string{APIServerIPStep}
+		return []graph.Step{
+			{Name: APIServerIPStep, Needs: []string{groupStep}, Ensure: n.ensureAPIServerIP, Remove: remove(n, n.publicIPs, n.ids.apiServerIP)},
+			loadBalancer,
+		}
+	case n.spec.APIServer.PrivateDNS != nil:
+		return []graph.Step{
+			loadBalancer,
+			{Name: DNSZoneStep, Needs: []string{groupStep}, Ensure: n.ensureDNSZone, Remove: remove(n, n.dnsZones, n.dnsZoneID())},
+			{Name: DNSLinksStep, Needs: []string{DNSZoneStep, VirtualNetworkStep}, Ensure: n.ensureDNSLinks, Remove: n.removeDNSLinks},
+			// The record goes with its zone.
+			{Name: DNSRecordStep, Needs: []string{DNSZoneStep, LoadBalancerStep}, Ensure: n.ensureDNSRecord},
+		}
+	default:
+		return []graph.Step{loadBalancer}
+	}
+}
+
+// Manages reports whether a resource is one that the steps make and remove.
+func (n *Infrastructure) Manages(id string) bool {
+	return slices.ContainsFunc([]string{n.ids.loadBalancer, n.ids.apiServerIP, n.ids.egressIP},
+		func(own string) bool { return azure.SameID(own, id) })
+}
+
+func (n *Infrastructure) public() bool { return n.spec.APIServer.Type == infrav1.APIServerPublic }
+
+func remove[P any](n *Infrastructure, kind *resources.Kind[P], id string) graph.Action {
+	return func(ctx context.Context) (bool, error) { return kind.Remove(ctx, n.spec.Owner.Mark, id) }
+}
+
+// setText sets a name, ID or enum unless it has that value already in some letter case.
+func setText[T ~string](field **T, value T) {
+	if *field == nil || !strings.EqualFold(string(**field), string(value)) {
+		*field = &value
+	}
+}
+
+// ensured returns what a field points to, making it first if need be.
+func ensured[T any](field **T) *T {
+	if *field == nil {
+		*field = new(T)
+	}
+	return *field
+}
+
+// named returns the item of a list that has a name, adding it if need be. nameOf locates an item's name.
+func named[T any](items *[]*T, name string, nameOf func(*T) **string) *T {
+	for _, item := range *items {
+		if strings.EqualFold(ptr.Deref(*nameOf(item), ""), name) {
+			return item
+		}
+	}
+	item := new(T)
+	*nameOf(item) = &name
+	*items = append(*items, item)
+	return item
+}
+
+// texts joins a field that Azure has in a singular and a plural form.
+func texts(one *string, many []*string) []string {
+	var all []string
+	for _, text := range append([]*string{one}, many...) {
+		if ptr.Deref(text, "") != "" {
+			all = append(all, *text)
+		}
+	}
+	return all
+}

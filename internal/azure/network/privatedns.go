@@ -1,0 +1,100 @@
+package network
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/resources"
+)
+
+const (
+	dnsLocation   = "global"
+	dnsTTLSeconds = 60
+)
+
+// dnsLink and dnsRecord are the properties of a private DNS zone's children.
+// https://learn.microsoft.com/rest/api/dns/privatedns/operation-groups
+type dnsLink struct {
+	VirtualNetwork struct {
+		ID string `json:"id"`
+	} `json:"virtualNetwork"`
+	RegistrationEnabled bool   `json:"registrationEnabled"`
+	ResolutionPolicy    string `json:"resolutionPolicy,omitempty"`
+}
+
+type dnsRecord struct {
+	TTL       int64        `json:"ttl"`
+	Addresses []dnsAddress `json:"aRecords"`
+}
+
+type dnsAddress struct {
+	IP string `json:"ipv4Address"`
+}
+
+func (n *Infrastructure) dnsZoneID() string {
+	return n.spec.GroupID + "/providers/" + resources.PrivateDNSZones + "/" + n.spec.APIServer.PrivateDNS.ZoneName
+}
+
+func (n *Infrastructure) ensureDNSZone(ctx context.Context) (bool, error) {
+	found, err := n.dnsZones.Ensure(ctx, n.spec.Owner, resources.Wanted[struct{}]{ID: n.dnsZoneID(), Location: dnsLocation})
+	return found != nil, err
+}
+
+func (n *Infrastructure) ensureDNSRecord(ctx context.Context) (bool, error) {
+	found, err := n.dnsRecords.Ensure(ctx, n.spec.Owner, resources.Wanted[dnsRecord]{
+		ID: n.dnsZoneID() + "/A/" + apiServerName,
+		Shape: func(record *dnsRecord) error {
+			if record.TTL == 0 {
+				record.TTL = dnsTTLSeconds
+			}
+			record.Addresses = []dnsAddress{{IP: n.status.APIServerIP}}
+			return nil
+		},
+	})
+	return found != nil, err
+}
+
+func (n *Infrastructure) dnsLinksID() string { return n.dnsZoneID() + "/virtualNetworkLinks" }
+
+// ensureDNSLinks names each link after its network, so that one dropped from the manifest can be found.
+func (n *Infrastructure) ensureDNSLinks(ctx context.Context) (bool, error) {
+	var (
+		wanted []string
+		errs   []error
+	)
+	linked := true
+	for _, networkID := range append([]string{n.status.VirtualNetworkID}, n.spec.APIServer.PrivateDNS.AdditionalVirtualNetworkIDs...) {
+		id := n.dnsLinksID() + "/capstan-" + azure.Hash(strings.ToLower(networkID))
+		found, err := n.dnsLinks.Ensure(ctx, n.spec.Owner, resources.Wanted[dnsLink]{
+			ID: id, Location: dnsLocation,
+			Shape: func(link *dnsLink) error {
+				if link.VirtualNetwork.ID == "" {
+					link.VirtualNetwork.ID = networkID
+				}
+				return nil
+			},
+		})
+		wanted, linked, errs = append(wanted, id), linked && found != nil, append(errs, err)
+	}
+	unlinked, err := n.removeDNSLinksBut(ctx, wanted, azure.Cached)
+	return linked && unlinked, errors.Join(append(errs, err)...)
+}
+
+func (n *Infrastructure) removeDNSLinks(ctx context.Context) (bool, error) {
+	return n.removeDNSLinksBut(ctx, nil, azure.Fresh)
+}
+
+func (n *Infrastructure) removeDNSLinksBut(ctx context.Context, keep []string, freshness azure.Freshness) (bool, error) {
+	links, err := n.dnsLinks.Children(ctx, n.dnsLinksID(), freshness)
+	gone, errs := true, []error{err}
+	for _, link := range links {
+		if azure.Marked(link.Tags, n.spec.Owner.Mark) && !slices.ContainsFunc(keep, func(id string) bool { return azure.SameID(id, link.ID) }) {
+			removed, err := n.dnsLinks.Remove(ctx, n.spec.Owner.Mark, link.ID)
+			gone, errs = gone && removed, append(errs, err)
+		}
+	}
+	return gone, errors.Join(errs...)
+}

@@ -1,0 +1,162 @@
+package network
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
+	"k8s.io/utils/ptr"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/resources"
+)
+
+type virtualNetwork = armnetwork.VirtualNetworkPropertiesFormat
+
+// ErrSubnetNotFound means that a subnet that the user brings does not exist.
+var ErrSubnetNotFound = errors.New("no such subnet")
+
+// ensureVirtualNetwork writes the subnets with their network, because Azure refuses
+// writes to two subnets of one network at once. Subnets that others added are sent back as they were.
+func (n *Infrastructure) ensureVirtualNetwork(ctx context.Context) (bool, error) {
+	hasControlPlane := n.spec.APIServer != nil
+	planned, err := planAddresses(*n.spec.Network.Managed, hasControlPlane)
+	if err != nil {
+		return false, err
+	}
+	found, err := n.virtualNetworks.Ensure(ctx, n.spec.Owner, resources.Wanted[virtualNetwork]{
+		ID: n.ids.virtualNetwork, Location: n.spec.Location,
+		Shape: func(network *virtualNetwork) error {
+			space := ensured(&network.AddressSpace)
+			if len(space.AddressPrefixes) == 0 {
+				space.AddressPrefixes = []*string{new(planned.network.String())}
+			}
+			if err := checkRange("the address space", texts(nil, space.AddressPrefixes), planned.network); err != nil {
+				return err
+			}
+			if !hasControlPlane {
+				return n.shapeSubnet(network, nodeSubnetName, planned.nodes, "")
+			}
+			return errors.Join(
+				n.shapeSubnet(network, controlPlaneSubnetName, planned.controlPlane, n.ids.controlPlaneSecurityGroup),
+				n.shapeSubnet(network, nodeSubnetName, planned.nodes, n.ids.nodeSecurityGroup))
+		},
+	})
+	if found == nil {
+		return false, err
+	}
+	return true, n.recordSubnets(n.ids.virtualNetwork, found.Properties, controlPlaneSubnetName, nodeSubnetName)
+}
+
+func (n *Infrastructure) shapeSubnet(network *virtualNetwork, name string, prefix netip.Prefix, securityGroupID string) error {
+	subnet := ensured(&named(&network.Subnets, name, func(s *armnetwork.Subnet) **string { return &s.Name }).Properties)
+	if len(texts(subnet.AddressPrefix, subnet.AddressPrefixes)) == 0 {
+		subnet.AddressPrefix = new(prefix.String())
+		// The default depends on the API version, so it is spelt out. Egress is the NAT gateway's.
+		// https://learn.microsoft.com/azure/virtual-network/ip-services/default-outbound-access
+		subnet.DefaultOutboundAccess = new(false)
+	}
+	errs := []error{
+		checkRange("the range of subnet "+name, texts(subnet.AddressPrefix, subnet.AddressPrefixes), prefix),
+		attach("the NAT gateway of subnet "+name, &ensured(&subnet.NatGateway).ID, n.ids.natGateway),
+	}
+	if securityGroupID != "" {
+		errs = append(errs, attach("the security group of subnet "+name, &ensured(&subnet.NetworkSecurityGroup).ID, securityGroupID))
+	}
+	return errors.Join(errs...)
+}
+
+// attach fills an empty reference. One that somebody pointed elsewhere is reported and kept.
+func attach(what string, reference **string, id string) error {
+	if current := ptr.Deref(*reference, ""); current != "" && !azure.SameID(current, id) {
+		return &resources.DiffersError{What: what, Actual: current, Expected: id}
+	}
+	setText(reference, id)
+	return nil
+}
+
+// checkRange accepts a range that someone has widened, or added another to.
+func checkRange(what string, actual []string, expected netip.Prefix) error {
+	if slices.ContainsFunc(actual, func(outer string) bool { return covers(outer, expected.String()) }) {
+		return nil
+	}
+	return &resources.DiffersError{What: what, Actual: strings.Join(actual, ", "), Expected: expected.String()}
+}
+
+func (n *Infrastructure) readExistingNetwork(ctx context.Context) (bool, error) {
+	existing := n.spec.Network.Existing
+	networkID, nodeSubnet := splitSubnetID(existing.NodeSubnetID)
+	controlPlaneSubnet := nodeSubnet
+	if existing.ControlPlaneSubnetID != "" {
+		var otherNetworkID string
+		if otherNetworkID, controlPlaneSubnet = splitSubnetID(existing.ControlPlaneSubnetID); !azure.SameID(networkID, otherNetworkID) {
+			return false, &resources.DiffersError{What: "the network of controlPlaneSubnetID", Actual: otherNetworkID, Expected: networkID}
+		}
+	}
+	if actual, expected := subscriptionOf(networkID), subscriptionOf(n.spec.GroupID); actual != expected {
+		return false, &resources.DiffersError{What: "the subscription of " + networkID, Actual: actual, Expected: expected}
+	}
+
+	read := func(freshness azure.Freshness) error {
+		network, found, err := n.virtualNetworks.Get(ctx, networkID, freshness)
+		if err != nil {
+			return err
+		}
+		if found {
+			if err := resources.CheckLocation(n.spec.Location, network.Location); err != nil {
+				return err
+			}
+		}
+		return n.recordSubnets(networkID, network.Properties, controlPlaneSubnet, nodeSubnet)
+	}
+	if read(azure.Cached) == nil {
+		return true, nil
+	}
+	return true, read(azure.Fresh)
+}
+
+func splitSubnetID(id string) (networkID, name string) {
+	parts := strings.Split(id, "/")
+	return strings.Join(parts[:max(0, len(parts)-2)], "/"), parts[len(parts)-1]
+}
+
+func subscriptionOf(id string) string {
+	subscription, _, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(id), "/subscriptions/"), "/")
+	return subscription
+}
+
+func (n *Infrastructure) recordSubnets(networkID string, network virtualNetwork, controlPlane, nodes string) error {
+	err := recordSubnet(&n.status.NodeSubnet, networkID, network, nodes)
+	if err == nil && n.spec.APIServer != nil {
+		err = recordSubnet(&n.status.ControlPlaneSubnet, networkID, network, controlPlane)
+	}
+	if err == nil {
+		n.status.VirtualNetworkID = networkID
+	}
+	return err
+}
+
+func recordSubnet(status *infrav1.SubnetStatus, networkID string, network virtualNetwork, name string) error {
+	id := networkID + "/subnets/" + name
+	index := slices.IndexFunc(network.Subnets, func(s *armnetwork.Subnet) bool { return strings.EqualFold(ptr.Deref(s.Name, ""), name) })
+	if index < 0 {
+		return fmt.Errorf("%w: %s", ErrSubnetNotFound, id)
+	}
+	subnet := ensured(&network.Subnets[index].Properties)
+	status.ID = id
+	recordID(&status.SecurityGroupID, ensured(&subnet.NetworkSecurityGroup).ID)
+	recordID(&status.RouteTableID, ensured(&subnet.RouteTable).ID)
+	return nil
+}
+
+// recordID keeps the spelling that status has, since lists and single reads can differ in letter case.
+func recordID(field, id *string) {
+	if value := ptr.Deref(id, ""); !azure.SameID(*field, value) {
+		*field = value
+	}
+}

@@ -1,0 +1,121 @@
+// Package resources creates, updates and removes Azure resources that belong to a cluster, whatever
+// their type, and says what a resource group holds.
+package resources
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/capstan-provider/capstan/internal/azure"
+)
+
+// Resource is the envelope that all Resource Manager types share, around the properties P of one type.
+type Resource[P any] struct {
+	ID         string            `json:"id,omitempty"`
+	Location   string            `json:"location,omitempty"`
+	ETag       string            `json:"etag,omitempty"`
+	ManagedBy  string            `json:"managedBy,omitempty"`
+	Tags       map[string]string `json:"tags,omitzero"`
+	SKU        SKU               `json:"sku,omitzero"`
+	Zones      []string          `json:"zones,omitempty"`
+	Properties P                 `json:"properties"`
+}
+
+// SKU is a resource's pricing tier.
+type SKU struct {
+	Name string `json:"name,omitempty"`
+	Tier string `json:"tier,omitempty"`
+}
+
+// Owner is the cluster that resources are made for.
+type Owner struct {
+	// Mark is the value of the tag that makes a resource ours.
+	Mark string
+	// Tags are the user's tags.
+	Tags map[string]string
+	// AppliedTags are the keys of the user's tags that may have been written before.
+	// Those no longer in Tags are removed. Any other tag is somebody else's, and stays.
+	AppliedTags []string
+}
+
+// retag returns the tags that a resource should have, keeping the spelling of keys that it has already.
+func (o Owner) retag(current map[string]string) map[string]string {
+	wanted := azure.MergeTags(o.Tags, map[string]string{azure.MarkTag: o.Mark})
+	tags := make(map[string]string, len(current)+len(wanted))
+	for key, value := range current {
+		sameKey := func(other string) bool { return strings.EqualFold(key, other) }
+		switch {
+		case slices.ContainsFunc(slices.Collect(maps.Keys(wanted)), sameKey):
+			tags[key] = azure.Tag(wanted, key)
+			maps.DeleteFunc(wanted, func(other, _ string) bool { return sameKey(other) })
+		case !slices.ContainsFunc(o.AppliedTags, sameKey):
+			tags[key] = value
+		}
+	}
+	maps.Copy(tags, wanted)
+	return tags
+}
+
+// ConflictError means that a resource of the wanted name exists without the cluster's mark.
+type ConflictError struct {
+	ID string
+	// Mark is the mark that it has instead, if any.
+	Mark string
+}
+
+func (e *ConflictError) Error() string {
+	if e.Mark == "" {
+		return fmt.Sprintf("%s exists without the tag %s, so it is left alone: remove it, or use another resource group", e.ID, azure.MarkTag)
+	}
+	return fmt.Sprintf("%s belongs to the cluster %s, so it is left alone: use another resource group", e.ID, e.Mark)
+}
+
+// DiffersError means that a resource differs from the manifest in a way that is reported and not repaired.
+type DiffersError struct{ What, Actual, Expected string }
+
+func (e *DiffersError) Error() string {
+	return fmt.Sprintf("%s is %s in Azure, but should be %s", e.What, e.Actual, e.Expected)
+}
+
+// CheckLocation returns a DiffersError if a resource is not in the expected region.
+func CheckLocation(expected, actual string) error {
+	same, err := azure.SameLocation(expected, actual)
+	if err != nil || same {
+		return err
+	}
+	return &DiffersError{What: "the location", Actual: actual, Expected: expected}
+}
+
+// document is a resource as Azure sent it. Each reader decodes a copy of its own, so caches can share it.
+type document struct {
+	raw   json.RawMessage
+	id    string
+	state string
+}
+
+func (d *document) UnmarshalJSON(data []byte) error {
+	var head Resource[struct {
+		ProvisioningState string `json:"provisioningState"`
+	}]
+	if err := json.Unmarshal(data, &head); err != nil {
+		return err
+	}
+	*d = document{raw: slices.Clone(data), id: head.ID, state: head.Properties.ProvisioningState}
+	return nil
+}
+
+// settled is also true of types that are written synchronously and have no state.
+func (d *document) settled() bool { return d.state == "" || azure.Settled(d.state) }
+
+func (d *document) healthy() bool { return d.state == "" || strings.EqualFold(d.state, "Succeeded") }
+
+func decode[P any](d *document) (Resource[P], error) {
+	var resource Resource[P]
+	if err := json.Unmarshal(d.raw, &resource); err != nil {
+		return resource, fmt.Errorf("decoding %s: %w", d.id, err)
+	}
+	return resource, nil
+}
