@@ -1,0 +1,166 @@
+# A kubeadm cluster on VMs, whose workers are a MachineDeployment.
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: Cluster
+metadata:
+  name: "${CLUSTER_NAME}"
+spec:
+  clusterNetwork:
+    pods:
+      cidrBlocks: [192.168.0.0/16]
+  infrastructureRef:
+    apiGroup: infrastructure.cluster.x-k8s.io
+    kind: CapstanCluster
+    name: "${CLUSTER_NAME}"
+  controlPlaneRef:
+    apiGroup: controlplane.cluster.x-k8s.io
+    kind: KubeadmControlPlane
+    name: "${CLUSTER_NAME}-control-plane"
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: CapstanCluster
+metadata:
+  name: "${CLUSTER_NAME}"
+spec:
+  identityRef:
+    name: "${CAPSTAN_IDENTITY}"
+  subscriptionID: "${AZURE_SUBSCRIPTION_ID}"
+  location: "${AZURE_LOCATION}"
+  resourceGroup: "${AZURE_RESOURCE_GROUP:=${CLUSTER_NAME}}"
+  apiServer:
+    type: Public
+---
+apiVersion: controlplane.cluster.x-k8s.io/v1beta2
+kind: KubeadmControlPlane
+metadata:
+  name: "${CLUSTER_NAME}-control-plane"
+spec:
+  replicas: ${CONTROL_PLANE_MACHINE_COUNT}
+  version: "${KUBERNETES_VERSION}"
+  machineTemplate:
+    spec:
+      infrastructureRef:
+        apiGroup: infrastructure.cluster.x-k8s.io
+        kind: CapstanMachineTemplate
+        name: "${CLUSTER_NAME}-control-plane"
+  kubeadmConfigSpec:
+    clusterConfiguration:
+      controllerManager:
+        extraArgs:
+          - name: cloud-provider
+            value: external
+      etcd:
+        local:
+          dataDir: /var/lib/etcddisk/etcd
+    initConfiguration:
+      nodeRegistration:
+        name: '{{ ds.meta_data["local_hostname"] }}'
+        kubeletExtraArgs:
+          - name: cloud-provider
+            value: external
+      timeouts:
+        controlPlaneComponentHealthCheckSeconds: 1200
+    joinConfiguration:
+      nodeRegistration:
+        name: '{{ ds.meta_data["local_hostname"] }}'
+        kubeletExtraArgs:
+          - name: cloud-provider
+            value: external
+      timeouts:
+        controlPlaneComponentHealthCheckSeconds: 1200
+    diskSetup:
+      partitions:
+        - device: /dev/disk/azure/scsi1/lun0
+          tableType: gpt
+          layout: true
+          overwrite: false
+      filesystems:
+        - device: /dev/disk/azure/scsi1/lun0
+          filesystem: ext4
+          label: etcd_disk
+    mounts:
+      - [LABEL=etcd_disk, /var/lib/etcddisk]
+    files:
+      - path: /etc/kubernetes/azure.json
+        owner: root:root
+        permissions: "0644"
+        contentFrom:
+          secret:
+            name: "${CLUSTER_NAME}-azure-json"
+            key: control-plane-azure.json
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: CapstanMachineTemplate
+metadata:
+  name: "${CLUSTER_NAME}-control-plane"
+spec:
+  template:
+    spec:
+      vmSize: "${AZURE_CONTROL_PLANE_MACHINE_TYPE:=Standard_D4s_v5}"
+      osDisk:
+        sizeGiB: 128
+      dataDisks:
+        - name: etcd
+          lun: 0
+          sizeGiB: 256
+      userAssignedIdentityIDs:
+        - "${AZURE_CONTROL_PLANE_IDENTITY_ID}"
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineDeployment
+metadata:
+  name: "${CLUSTER_NAME}-workers"
+spec:
+  clusterName: "${CLUSTER_NAME}"
+  replicas: ${WORKER_MACHINE_COUNT}
+  selector:
+    matchLabels:
+      cluster.x-k8s.io/cluster-name: "${CLUSTER_NAME}"
+  template:
+    metadata:
+      labels:
+        cluster.x-k8s.io/cluster-name: "${CLUSTER_NAME}"
+    spec:
+      clusterName: "${CLUSTER_NAME}"
+      version: "${KUBERNETES_VERSION}"
+      bootstrap:
+        configRef:
+          apiGroup: bootstrap.cluster.x-k8s.io
+          kind: KubeadmConfigTemplate
+          name: "${CLUSTER_NAME}-workers"
+      infrastructureRef:
+        apiGroup: infrastructure.cluster.x-k8s.io
+        kind: CapstanMachineTemplate
+        name: "${CLUSTER_NAME}-workers"
+---
+apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
+kind: CapstanMachineTemplate
+metadata:
+  name: "${CLUSTER_NAME}-workers"
+spec:
+  template:
+    spec:
+      vmSize: "${AZURE_NODE_MACHINE_TYPE:=Standard_D4s_v5}"
+      osDisk:
+        sizeGiB: 128
+---
+apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
+kind: KubeadmConfigTemplate
+metadata:
+  name: "${CLUSTER_NAME}-workers"
+spec:
+  template:
+    spec:
+      joinConfiguration:
+        nodeRegistration:
+          name: '{{ ds.meta_data["local_hostname"] }}'
+          kubeletExtraArgs:
+            - name: cloud-provider
+              value: external
+      files:
+        - path: /etc/kubernetes/azure.json
+          owner: root:root
+          permissions: "0644"
+          contentFrom:
+            secret:
+              name: "${CLUSTER_NAME}-azure-json"
+              key: worker-node-azure.json
