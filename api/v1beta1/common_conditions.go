@@ -46,6 +46,9 @@ const (
 	// IdentityNotAllowedReason means that the CapstanIdentity does not allow this namespace, subscription
 	// or resource group. Ask an administrator to widen it.
 	IdentityNotAllowedReason = "IdentityNotAllowed"
+	// IdentityInUseReason means that a deleted CapstanIdentity is held for the clusters in the message.
+	// Delete them, or point them at another identity.
+	IdentityInUseReason = "IdentityInUse"
 	// CredentialsInvalidReason means that the identity's Secret is missing or unreadable. Put it in the
 	// manager's namespace with the key that the message names.
 	CredentialsInvalidReason = "CredentialsInvalid"

@@ -73,5 +73,5 @@ func (e *Env) Rest() ctrl.Result {
 }
 
 func jitter(most time.Duration) time.Duration {
-	return rand.N(max(most, 1)) //nolint:gosec // It spreads load and guards nothing.
+	return rand.N(max(most, 1))
 }

@@ -50,12 +50,12 @@ type Reconcile[T Object] func(ctx context.Context, pass *Pass[T]) (ctrl.Result, 
 // Run reads an object into empty, honours the watch filter and pause, calls reconcile, saves what
 // changed even if that failed, and turns passing errors into a requeue.
 func Run[T Object](ctx context.Context, env *Env, request ctrl.Request, empty T, reconcile Reconcile[T]) (ctrl.Result, error) {
-	return env.requeue(run(ctx, request, &Pass[T]{Object: empty, env: env, primary: true}, reconcile))
+	return env.Requeue(run(ctx, request, &Pass[T]{Object: empty, env: env, primary: true}, reconcile))
 }
 
 // RunSecondary is Run for a second controller of a kind. It leaves Paused and observedGeneration to the first.
 func RunSecondary[T Object](ctx context.Context, env *Env, request ctrl.Request, empty T, reconcile Reconcile[T]) (ctrl.Result, error) {
-	return env.requeue(run(ctx, request, &Pass[T]{Object: empty, env: env}, reconcile))
+	return env.Requeue(run(ctx, request, &Pass[T]{Object: empty, env: env}, reconcile))
 }
 
 func run[T Object](ctx context.Context, request ctrl.Request, pass *Pass[T], reconcile Reconcile[T]) (ctrl.Result, error) {
@@ -181,8 +181,8 @@ func (e *Env) behindOurWrite(object client.Object) bool {
 	return false
 }
 
-// requeue keeps errors that pass by themselves out of the log and out of the back-off.
-func (e *Env) requeue(result ctrl.Result, err error) (ctrl.Result, error) {
+// Requeue keeps errors that pass by themselves out of the log and out of the back-off.
+func (e *Env) Requeue(result ctrl.Result, err error) (ctrl.Result, error) {
 	if err == nil {
 		return result, nil
 	}

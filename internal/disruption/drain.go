@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -40,8 +41,9 @@ type Drainer struct {
 	Clusters clustercache.ClusterCache
 	Recorder record.EventRecorder
 	Clock    clock.PassiveClock
-	// StartedAt is when the manager started.
-	StartedAt time.Time
+
+	firstMiss     sync.Once
+	firstMissedAt time.Time
 }
 
 // Request names the nodes to drain.

@@ -15,7 +15,7 @@ import (
 // OverriddenEvent is the reason of the Warning Event that records an override.
 const OverriddenEvent = "PodDisruptionBudgetOverridden"
 
-// reconnectGrace keeps a manager that has just started from taking a cluster for unreachable
+// reconnectGrace keeps a manager that has just begun to lead from taking a cluster for unreachable
 // before it has had the time to connect.
 const reconnectGrace = 30 * time.Second
 
@@ -44,8 +44,9 @@ func (d *Drainer) override(ctx context.Context, remote client.Client, request Re
 
 // unreachable is the outcome when budgets cannot be seen, which never by itself permits ignoring them.
 func (d *Drainer) unreachable(ctx context.Context, request Request, outcome Outcome) Outcome {
+	d.firstMiss.Do(func() { d.firstMissedAt = d.Clock.Now() })
 	health := d.Clusters.GetHealthCheckingState(ctx, client.ObjectKeyFromObject(request.Cluster))
-	if health.LastProbeTime.IsZero() && d.Clock.Since(d.StartedAt) < reconnectGrace {
+	if health.LastProbeTime.IsZero() && d.Clock.Since(d.firstMissedAt) < reconnectGrace {
 		outcome.Connecting = true
 		return outcome
 	}

@@ -1,0 +1,64 @@
+.DEFAULT_GOAL := help
+SHELL := bash
+.SHELLFLAGS := -eu -o pipefail -c
+
+TOOLS := go run ./test/tools install
+GO_BUILD := go build -ldflags='-s -w'
+GENERATED := api/v1beta1/zz_generated.deepcopy.go config/crd config/rbac/role.yaml config/webhook/manifests.yaml
+
+# RUN picks end-to-end tests by name, as go test -run does. PARALLEL is how many run at once.
+RUN ?= .
+PARALLEL ?= 4
+E2E_TIMEOUT ?= 60m
+
+.PHONY: help
+help: ## List the targets.
+	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sort | awk -F ':.*## ' '{printf "  %-18s %s\n", $$1, $$2}'
+
+.PHONY: manager
+manager: ## Build bin/manager alone.
+	$(GO_BUILD) -o bin/manager .
+
+.PHONY: build
+build: manager ## Put manager, sandbox, clusterctl, kubectl and what the sandbox runs in bin/.
+	$(GO_BUILD) -o bin/sandbox ./test/sandbox
+	$(TOOLS) sandbox-deps
+
+.PHONY: demo
+demo: build ## Show Capstan at work in the sandbox. CHAPTERS picks chapters by name.
+	go run ./test/demo $(CHAPTERS)
+
+.PHONY: test
+test: test-unit test-e2e ## Run the unit and end-to-end tests.
+
+.PHONY: test-unit
+test-unit: ## Run the tests that need no sandbox.
+	go test -vet=off ./...
+
+.PHONY: test-e2e
+test-e2e: build ## Run the end-to-end tests in a sandbox. RUN picks tests.
+	go test -vet=off -tags e2e -count=1 -v -timeout $(E2E_TIMEOUT) -parallel $(PARALLEL) -run '$(RUN)' ./test/e2e
+
+.PHONY: lint
+lint: ## Run golangci-lint on all code, tests too.
+	$(TOOLS) golangci-lint
+	bin/golangci-lint run ./...
+
+.PHONY: vet
+vet: ## Type-check all code with go vet.
+	go vet -tags e2e ./...
+
+.PHONY: generate
+generate: ## Regenerate deep copies, CRDs, RBAC and the webhook configuration.
+	test -x bin/controller-gen || $(TOOLS) controller-gen
+	bin/controller-gen object crd paths=./api/... output:crd:dir=config/crd/bases
+	bin/controller-gen rbac:roleName=manager-role webhook paths='{.,./controllers/...,./internal/...}'
+	hack/crd-kustomization.sh > config/crd/kustomization.yaml
+
+.PHONY: verify-generated
+verify-generated: ## Fail if make generate would change anything.
+	@sums() { find $(GENERATED) -type f -exec sha256sum {} + | sort -k2; }; before=$$(sums); \
+	$(MAKE) generate; \
+	diff <(echo "$$before") <(sums) || { echo 'Generated files were out of date. Commit what make generate wrote.'; exit 1; }
+
+include $(wildcard hack/*.mk)
