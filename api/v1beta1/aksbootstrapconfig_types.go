@@ -20,7 +20,7 @@ type AKSBootstrapConfigStatus struct {
 
 	// observedGeneration is the generation that this status describes.
 	// +optional
-	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:default=-1
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
 	// initialization is the state that Cluster API reads.
@@ -60,6 +60,7 @@ type AKSBootstrapConfig struct {
 
 	// status tells Cluster API that there is nothing to wait for.
 	// +optional
+	// +kubebuilder:default={}
 	Status AKSBootstrapConfigStatus `json:"status,omitempty,omitzero"`
 }
 

@@ -73,7 +73,7 @@ type AKSControlPlaneStatus struct {
 
 	// observedGeneration is the generation that this status describes.
 	// +optional
-	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:default=-1
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
 	// initialization is the first-provisioning state that Cluster API reads.
@@ -183,6 +183,7 @@ type AKSControlPlane struct {
 
 	// status is what Capstan last saw of it.
 	// +optional
+	// +kubebuilder:default={}
 	Status AKSControlPlaneStatus `json:"status,omitempty,omitzero"`
 }
 

@@ -43,6 +43,7 @@ type AKSMachineStatus struct {
 
 	// observedGeneration is the generation that this status describes.
 	// +optional
+	// +kubebuilder:default=-1
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 }
 
@@ -70,6 +71,7 @@ type AKSMachine struct {
 	// status is the observed state.
 	// +optional
 	// +kubebuilder:default={observedGeneration: -1}
+	// +kubebuilder:default={}
 	Status AKSMachineStatus `json:"status,omitempty,omitzero"`
 }
 

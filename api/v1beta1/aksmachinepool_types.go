@@ -212,6 +212,7 @@ type AKSMachinePoolStatus struct {
 
 	// observedGeneration is the generation that this status describes.
 	// +optional
+	// +kubebuilder:default=-1
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 }
 
@@ -294,6 +295,7 @@ type AKSMachinePool struct {
 	// status is the observed state.
 	// +optional
 	// +kubebuilder:default={observedGeneration: -1}
+	// +kubebuilder:default={}
 	Status AKSMachinePoolStatus `json:"status,omitempty,omitzero"`
 }
 

@@ -121,6 +121,7 @@ type CapstanClusterStatus struct {
 
 	// observedGeneration is the generation that this status describes.
 	// +optional
+	// +kubebuilder:default=-1
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
 	// initialization tells Cluster API that the infrastructure has been provisioned once.
@@ -197,6 +198,7 @@ type CapstanCluster struct {
 
 	// status is the observed state.
 	// +optional
+	// +kubebuilder:default={}
 	Status CapstanClusterStatus `json:"status,omitempty,omitzero"`
 }
 

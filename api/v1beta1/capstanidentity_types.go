@@ -165,6 +165,7 @@ type CapstanIdentityStatus struct {
 
 	// observedGeneration is the generation that this status describes.
 	// +optional
+	// +kubebuilder:default=-1
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
 	// secretResourceVersion is the version of the Secret last read. A change wakes the clusters that use it.
@@ -194,7 +195,7 @@ type CapstanIdentity struct {
 
 	// status is the observed state.
 	// +optional
-	// +kubebuilder:default={"observedGeneration":-1}
+	// +kubebuilder:default={}
 	Status CapstanIdentityStatus `json:"status,omitempty,omitzero"`
 }
 

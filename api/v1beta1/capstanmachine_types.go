@@ -112,6 +112,7 @@ type CapstanMachineStatus struct {
 
 	// observedGeneration is the generation of the spec that this status describes.
 	// +optional
+	// +kubebuilder:default=-1
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
 	// initialization tells Cluster API that the VM has been created.
@@ -180,6 +181,7 @@ type CapstanMachine struct {
 
 	// status is what Capstan last saw of the VM.
 	// +optional
+	// +kubebuilder:default={}
 	Status CapstanMachineStatus `json:"status,omitempty,omitzero"`
 }
 

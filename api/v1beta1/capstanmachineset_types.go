@@ -106,6 +106,7 @@ type CapstanMachineSetStatus struct {
 
 	// observedGeneration is the generation of the spec that this status describes.
 	// +optional
+	// +kubebuilder:default=-1
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
 	// initialization tells Cluster API that the set is in use.
@@ -165,6 +166,7 @@ type CapstanMachineSet struct {
 
 	// status is what Capstan last saw of the set.
 	// +optional
+	// +kubebuilder:default={}
 	Status CapstanMachineSetStatus `json:"status,omitempty,omitzero"`
 }
 

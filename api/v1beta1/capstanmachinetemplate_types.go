@@ -51,6 +51,7 @@ type CapstanMachineTemplateStatus struct {
 
 	// observedGeneration is the generation of the spec that this status describes.
 	// +optional
+	// +kubebuilder:default=-1
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
 	// capacity is the processors, memory and GPUs of one machine. It is known once a Cluster uses the template.
@@ -85,6 +86,7 @@ type CapstanMachineTemplate struct {
 
 	// status describes one machine of the template.
 	// +optional
+	// +kubebuilder:default={}
 	Status CapstanMachineTemplateStatus `json:"status,omitempty,omitzero"`
 }
 

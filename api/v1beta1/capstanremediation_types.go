@@ -66,6 +66,7 @@ type CapstanRemediationStatus struct {
 
 	// observedGeneration is the generation of the spec that this status describes.
 	// +optional
+	// +kubebuilder:default=-1
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 }
 
@@ -90,6 +91,7 @@ type CapstanRemediation struct {
 
 	// status is what became of the request.
 	// +optional
+	// +kubebuilder:default={}
 	Status CapstanRemediationStatus `json:"status,omitempty,omitzero"`
 }
 
