@@ -70,7 +70,6 @@ type AKSMachine struct {
 
 	// status is the observed state.
 	// +optional
-	// +kubebuilder:default={observedGeneration: -1}
 	// +kubebuilder:default={}
 	Status AKSMachineStatus `json:"status,omitempty,omitzero"`
 }

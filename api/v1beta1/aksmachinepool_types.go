@@ -294,7 +294,6 @@ type AKSMachinePool struct {
 
 	// status is the observed state.
 	// +optional
-	// +kubebuilder:default={observedGeneration: -1}
 	// +kubebuilder:default={}
 	Status AKSMachinePoolStatus `json:"status,omitempty,omitzero"`
 }
