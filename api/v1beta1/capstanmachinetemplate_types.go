@@ -56,7 +56,6 @@ type CapstanMachineTemplateStatus struct {
 
 	// capacity is the processors, memory and GPUs of one machine. It is known once a Cluster uses the template.
 	// +optional
-	// +kubebuilder:validation:MaxProperties=32
 	Capacity corev1.ResourceList `json:"capacity,omitempty"`
 
 	// nodeInfo is the architecture and operating system of one machine.
