@@ -1,0 +1,129 @@
+package agentpool
+
+import (
+	"cmp"
+	"slices"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+)
+
+// FirstCount is the size at which a pool with no predecessor starts.
+func (w Wanted) FirstCount() int32 {
+	count := w.Replicas
+	if w.Autoscaling != nil {
+		count = min(max(count, w.Autoscaling.MinCount), w.Autoscaling.MaxCount)
+	}
+	if w.Mode == infrav1.AKSPoolModeSystem {
+		count = max(count, 1)
+	}
+	return count
+}
+
+// autoscalingOf is the autoscaler that the pool should have: the manifest's, or one that others turned on.
+func (d *decision) autoscalingOf(pool *Pool) *infrav1.AKSAutoscaling {
+	if d.Autoscaling != nil || d.AutoscalingCleared {
+		return d.Autoscaling
+	}
+	return pool.Autoscaling
+}
+
+// followsAzure reports whether an autoscaler owns the count, or is about to, or has not let go of it yet.
+func (d *decision) followsAzure(pool *Pool) bool {
+	return d.ScaledExternally || d.Autoscaling != nil || pool.Autoscaling != nil
+}
+
+// size is the number of nodes that should stay, given the pool that runs the workloads.
+func (d *decision) size(holder *Pool) int32 {
+	live := max(holder.Count-holder.leaving(), 0)
+	size := d.Replicas
+	switch {
+	case d.ScaledExternally || d.autoscalingOf(holder) != nil:
+		size = live
+	case holder.Autoscaling != nil || d.ReplicasUndeclared:
+		// The count is changing hands. Replicas may be stale, or Cluster API's default of 1, so never shrink to it.
+		size = max(size, live)
+	}
+	if d.Mode == infrav1.AKSPoolModeSystem || (holder.System && d.Mode == "") {
+		size = max(size, 1)
+	}
+	return size
+}
+
+// noteCount plans to write the live count to the MachinePool, unless its replicas are what rules.
+// An upgrade's surge nodes are not part of that count.
+func (d *decision) noteCount(holder *Pool) {
+	if holder.Busy || holder.Upgrading() || holder.Stopped || d.ClusterBusy {
+		return
+	}
+	if size := d.size(holder); size != d.Replicas && (d.followsAzure(holder) || d.ReplicasUndeclared) {
+		d.plan.Replicas = &size
+	}
+}
+
+// countFor is the count to send. It never falls below the nodes that exist, because AKS would then
+// choose which to remove and drain them outside the policy.
+func countFor(pool *Pool, size int32) int32 {
+	nodes := pool.staying() + pool.leaving()
+	if awaitsLastNode(pool) {
+		return max(size, nodes+1)
+	}
+	return max(size, min(pool.Count, nodes))
+}
+
+// awaitsLastNode reports whether every node of a System pool is leaving. AKS needs one to stay.
+func awaitsLastNode(pool *Pool) bool { return pool.System && pool.leaving() > 0 && pool.staying() == 0 }
+
+// removable names the leaving nodes that may be drained now.
+func (d *decision) removable(pool *Pool) []string {
+	lastReady := pool.serving() == 0 && pool.count(func(n Node) bool { return n.Ready }) > 0
+	if pool.Stopped || awaitsLastNode(pool) || (pool.System && lastReady) {
+		return nil
+	}
+	var names []string
+	for _, node := range pool.Nodes {
+		if node.Leaving {
+			names = append(names, node.Name)
+		}
+	}
+	return names
+}
+
+// dismissals picks the nodes above size: marked ones first, then broken ones, then the newest.
+// Nodes above Azure's own count are AKS's to remove.
+func dismissals(pool *Pool, size int32) []string {
+	if pool.System {
+		size = max(size, 1)
+	}
+	excess := min(pool.Count-pool.leaving(), pool.staying()) - size
+	if excess <= 0 {
+		return nil
+	}
+	candidates := slices.DeleteFunc(slices.Clone(pool.Nodes), func(n Node) bool { return n.Leaving })
+	slices.Reverse(candidates)
+	slices.SortStableFunc(candidates, func(a, b Node) int { return cmp.Compare(worth(a), worth(b)) })
+	names := make([]string, excess)
+	for i := range names {
+		names[i] = candidates[i].Name
+	}
+	return names
+}
+
+func worth(node Node) int {
+	switch {
+	case node.Unwanted:
+		return 0
+	case node.Unhealthy || !node.Ready:
+		return 1
+	default:
+		return 2
+	}
+}
+
+// remediation picks one node that a MachineHealthCheck has condemned, when no other is leaving.
+func remediation(pool *Pool) []string {
+	i := slices.IndexFunc(pool.Nodes, func(n Node) bool { return n.Unhealthy })
+	if i < 0 || pool.leaving() > 0 {
+		return nil
+	}
+	return []string{pool.Nodes[i].Name}
+}

@@ -1,0 +1,296 @@
+package agentpool
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure/aks"
+)
+
+type decision struct {
+	Wanted
+	Seen
+	plan Plan
+}
+
+// Decide returns the next steps from what is seen towards what is wanted.
+func Decide(wanted Wanted, seen Seen) Plan {
+	d := decision{Wanted: wanted, Seen: seen}
+	if d.Invalid != "" {
+		d.plan.explain(infrav1.AgentPoolInvalidReason, d.Invalid)
+	}
+	keep, other := d.roles()
+	if keep != nil {
+		d.plan.Keep = keep.Name
+	}
+	outdated := keep != nil && d.Shape != "" && keep.Shape != d.Shape
+	d.plan.Replacing = other != nil || outdated
+
+	switch {
+	case keep == nil:
+		d.startAfresh(other)
+	case other != nil:
+		d.handOver(keep, other, outdated)
+	case outdated:
+		d.noteCount(keep)
+		stuck := !d.create(keep) || d.CreateRefused
+		d.plan.add(d.tendOutgoing(keep, stuck))
+	default:
+		d.noteCount(keep)
+		d.plan.add(d.tend(keep, d.size(keep), false))
+	}
+	return d.plan
+}
+
+// roles picks the pool to keep and the next one to remove. Either may be nil.
+func (d *decision) roles() (keep, other *Pool) {
+	newestFirst := make([]*Pool, len(d.Pools))
+	for i := range d.Pools {
+		newestFirst[i] = &d.Pools[i]
+	}
+	oldestFirst := slices.Clone(newestFirst)
+	slices.Reverse(oldestFirst)
+
+	// When no pool has the wanted shape, the one that holds the workloads stays until there is room for a third.
+	// Without a template the newest is the last shape that was known to be wanted.
+	fallback := oldestFirst
+	if d.Shape == "" {
+		fallback = newestFirst
+	}
+	keep = cmp.Or(
+		first(newestFirst, func(p *Pool) bool { return !p.Going && d.Shape != "" && p.Shape == d.Shape }),
+		first(fallback, func(p *Pool) bool { return !p.Going && p.Name != d.Retiring }),
+		first(fallback, func(p *Pool) bool { return !p.Going }),
+	)
+	other = cmp.Or(
+		first(oldestFirst, func(p *Pool) bool { return p != keep && p.Name == d.Retiring }),
+		first(oldestFirst, func(p *Pool) bool { return p != keep }),
+	)
+	return keep, other
+}
+
+func first(pools []*Pool, matches func(*Pool) bool) *Pool {
+	if i := slices.IndexFunc(pools, matches); i >= 0 {
+		return pools[i]
+	}
+	return nil
+}
+
+// startAfresh makes the first pool, or makes again one that someone deleted.
+func (d *decision) startAfresh(going *Pool) {
+	if going == nil {
+		d.create(nil)
+		return
+	}
+	d.plan.explain(infrav1.ProvisioningReason, fmt.Sprintf("Agent pool %s is being deleted in Azure and will be made again", going.Name))
+}
+
+// create plans a new pool, and reports whether the manifest allows one.
+func (d *decision) create(predecessor *Pool) bool {
+	if d.Shape == "" {
+		d.plan.explain(infrav1.NotFoundReason, "The agent pool cannot be created without its AKSMachineTemplate")
+	}
+	if d.Shape == "" || d.Invalid != "" {
+		return false
+	}
+	creation := &Creation{Revision: 1, PoolChange: aks.PoolChange{Settings: true}}
+	floor, count := "", d.FirstCount()
+	if predecessor != nil {
+		creation.Revision, creation.Predecessor = predecessor.Revision+1, predecessor.Name
+		floor, count = predecessor.Version, d.size(predecessor)
+	} else {
+		creation.Autoscaling = d.Autoscaling
+	}
+	var allowed bool
+	if creation.Version, allowed = d.versionFrom(floor); !allowed {
+		d.waitForControlPlane()
+		return false
+	}
+	creation.Version, creation.Count = cmp.Or(creation.Version, d.ControlPlaneVersion), &count
+
+	switch {
+	case d.ClusterBusy:
+		d.plan.explain(infrav1.AzureBusyReason, "A new agent pool waits for an operation on the cluster to end")
+		return true
+	case predecessor != nil:
+		d.plan.explain(infrav1.AgentPoolReplacingReason, "Creating an agent pool to replace "+predecessor.Name)
+	default:
+		d.plan.explain(infrav1.ProvisioningReason, "Creating the agent pool")
+	}
+	d.plan.Create = creation
+	return true
+}
+
+// handOver moves the work from one pool to the other, and removes the one that gave it up.
+func (d *decision) handOver(keep, other *Pool, outdated bool) {
+	begun := other.Name == d.Retiring || other.Going
+	successor := keep.Revision > other.Revision
+	// Until the drain begins the old pool runs the workloads, so its size is the live one.
+	auditioning := successor && !begun
+	holder := keep
+	if auditioning {
+		holder = other
+	}
+	d.noteCount(holder)
+	size := d.size(holder)
+	if keep.Failure != "" {
+		d.explainFailure(keep)
+	}
+
+	ready := keep.serving() >= size && (!auditioning || (!keep.Busy && !keep.Failed()))
+	neverServed := !successor && other.serving() == 0
+	lastSystem := other.System && !keep.System && !d.OtherSystemPool
+	if begun {
+		d.plan.Retiring = other.Name
+	}
+	switch {
+	case other.Going || (!lastSystem && (ready || neverServed)):
+		d.plan.Retiring = other.Name
+		d.plan.explain(infrav1.AgentPoolReplacingReason, fmt.Sprintf("Removing agent pool %s in favour of %s", other.Name, keep.Name))
+		d.plan.add(Step{Pool: other.Name, Retire: true})
+	case lastSystem:
+		d.plan.explain(infrav1.LastSystemPoolReason, fmt.Sprintf("Agent pool %s is the last System pool and its replacement %s is "+
+			"a User pool: add another System pool, or set mode: System", other.Name, keep.Name))
+		d.plan.add(d.tendOutgoing(other, false))
+	default:
+		d.plan.explain(infrav1.AgentPoolReplacingReason, fmt.Sprintf("Agent pool %s stays until %s is ready: %d of %d nodes are Ready",
+			other.Name, keep.Name, keep.serving(), size))
+		d.plan.add(d.tendOutgoing(other, auditioning && keep.Failure != ""))
+	}
+
+	if outdated {
+		d.plan.add(d.tendOutgoing(keep, true))
+	} else {
+		d.plan.add(d.tend(keep, size, auditioning))
+	}
+}
+
+// tendOutgoing leaves a pool that is due for replacement as it is, so that its workloads move only once.
+// It still follows the replicas if its replacement is not coming soon.
+func (d *decision) tendOutgoing(pool *Pool, scale bool) Step {
+	step := Step{Pool: pool.Name, Remove: d.removable(pool)}
+	if !d.writable(pool) || pool.Autoscaling != nil {
+		return step
+	}
+	size := pool.staying()
+	if scale && !d.followsAzure(pool) {
+		size = d.size(pool)
+		step.Dismiss = dismissals(pool, size)
+	}
+	if count := countFor(pool, size); count != pool.Count && (scale || awaitsLastNode(pool)) {
+		step.Update = &aks.PoolChange{Count: &count}
+	}
+	return step
+}
+
+// tend brings the pool that stays in line with the manifest. A pinned pool has the given size and no
+// autoscaler of ours, which would remove its nodes while they are still empty.
+func (d *decision) tend(pool *Pool, size int32, pinned bool) Step {
+	step := Step{Pool: pool.Name, Remove: d.removable(pool)}
+	if pool.Failure != "" {
+		d.explainFailure(pool)
+	}
+	if d.writable(pool) {
+		// Surge nodes outlive a failed upgrade, and AKS removes them when it is resumed.
+		if !d.followsAzure(pool) && !pool.Upgrading() {
+			step.Dismiss = dismissals(pool, size)
+		}
+		if len(step.Dismiss) == 0 {
+			step.Dismiss = remediation(pool)
+		}
+		step.Update = d.update(pool, size, pinned)
+		step.UpgradeImage = step.Update == nil && d.wantsImage(pool) && d.imageOffered()
+	}
+	d.explainPool(pool, step, size)
+	return step
+}
+
+// update returns the next write. Autoscaler, count and version each get their own, as AKS refuses some mixes.
+func (d *decision) update(pool *Pool, size int32, pinned bool) *aks.PoolChange {
+	change := &aks.PoolChange{Settings: len(pool.Drift) > 0 && d.Invalid == "" && !d.demotesLastSystemPool(pool)}
+	autoscaling := d.autoscalingOf(pool)
+	if d.Autoscaling != nil && ((pinned && pool.Autoscaling == nil) || awaitsLastNode(pool)) {
+		autoscaling = nil
+	}
+	count := countFor(pool, size)
+	setsCount := autoscaling == nil && (!d.ScaledExternally || pinned || awaitsLastNode(pool))
+	version, allowed := d.versionFrom(pool.TargetVersion)
+
+	switch {
+	case autoscaling == nil && pool.Autoscaling != nil:
+		change.StopAutoscaler = true
+	case autoscaling != nil && (pool.Autoscaling == nil || *autoscaling != *pool.Autoscaling):
+		change.Autoscaling = autoscaling
+	case setsCount && count != pool.Count && !pool.Upgrading():
+		change.Count = &count
+	case change.Settings:
+	case allowed && aks.Newer(version, pool.TargetVersion):
+		change.Version = version
+	case !pool.Failed():
+		return nil
+	}
+	return change
+}
+
+func (d *decision) writable(pool *Pool) bool { return !pool.Busy && !pool.Stopped && !d.ClusterBusy }
+
+func (d *decision) demotesLastSystemPool(pool *Pool) bool {
+	return pool.System && d.Mode == infrav1.AKSPoolModeUser && !d.OtherSystemPool
+}
+
+func (d *decision) explainFailure(pool *Pool) {
+	d.plan.explain(infrav1.AgentPoolFailedReason, fmt.Sprintf("Agent pool %s failed: %s", pool.Name, pool.Failure))
+}
+
+func (d *decision) explainPool(pool *Pool, step Step, size int32) {
+	explain := func(reason, format string) { d.plan.explain(reason, fmt.Sprintf(format, pool.Name)) }
+	_, versionAllowed := d.versionFrom(pool.TargetVersion)
+	switch {
+	case pool.Stopped:
+		explain(infrav1.AgentPoolStoppedReason, "Agent pool %s is stopped")
+	case pool.Upgrading() || step.UpgradeImage || (step.Update != nil && step.Update.Version != ""):
+		explain(infrav1.AgentPoolUpgradingReason, "Agent pool %s is being upgraded")
+	case d.demotesLastSystemPool(pool):
+		explain(infrav1.LastSystemPoolReason, "Agent pool %s is the last System pool, so its settings wait: add another, or set mode: System")
+	case pool.leaving() > 0 && len(step.Remove) == 0:
+		explain(infrav1.LastSystemNodeReason, "The last node of System pool %s waits for another to be Ready")
+	case pool.leaving() > 0 || len(step.Dismiss) > 0:
+		explain(infrav1.AgentPoolScalingReason, "Removing nodes from agent pool %s")
+	case step.Update != nil && step.Update.Count != nil:
+		explain(infrav1.AgentPoolScalingReason, "Scaling agent pool %s")
+	case step.Update != nil || pool.Busy:
+		explain(infrav1.ProvisioningReason, "Azure is working on agent pool %s")
+	case !versionAllowed:
+		d.waitForControlPlane()
+	case d.ClusterBusy && d.awaitsCluster(pool, size):
+		explain(infrav1.AzureBusyReason, "Changes to agent pool %s wait for an operation on the cluster to end")
+	case pool.System && d.Replicas == 0 && !d.followsAzure(pool):
+		explain(infrav1.AgentPoolInvalidReason, "System pool %s keeps one node: set the MachinePool's replicas to 1 or more")
+	case pool.serving() < size:
+		d.plan.explain(infrav1.AKSNodesNotReadyReason, fmt.Sprintf("%d of %d nodes are Ready%s", pool.serving(), size, unready(pool)))
+	case d.wantsImage(pool):
+		d.plan.explain(infrav1.NodeImageUnavailableReason, fmt.Sprintf("Node image %s is older than minimumNodeImageVersion, "+
+			"and the latest that AKS offers is %s", pool.NodeImage, cmp.Or(d.LatestNodeImage, "unknown")))
+	}
+}
+
+func (d *decision) awaitsCluster(pool *Pool, size int32) bool {
+	return d.update(pool, size, false) != nil || d.wantsImage(pool) || (!d.followsAzure(pool) && pool.staying() != size)
+}
+
+func unready(pool *Pool) string {
+	const shown = 5
+	var names []string
+	for _, node := range pool.Nodes {
+		if !node.Ready && len(names) < shown {
+			names = append(names, node.Name)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return "; waiting for " + strings.Join(names, ", ")
+}

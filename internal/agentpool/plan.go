@@ -1,0 +1,143 @@
+// Package agentpool decides what to do with the agent pools of one AKSMachinePool.
+package agentpool
+
+import (
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure/aks"
+)
+
+// Wanted is what the manifests ask of a pool.
+type Wanted struct {
+	// Shape is the hash of the nodes' shape, and empty while the template is missing.
+	Shape string
+	// Invalid says why nothing can be made from the manifest. Nodes are still added and removed.
+	Invalid string
+	Mode    infrav1.AKSPoolMode
+
+	Replicas int32
+	// ReplicasUndeclared means that Replicas is a default or our own note of the live count, not a user's wish.
+	ReplicasUndeclared bool
+	// ScaledExternally means that something other than AKS's autoscaler sets the count in Azure.
+	ScaledExternally bool
+	Autoscaling      *infrav1.AKSAutoscaling
+	// AutoscalingCleared tells an autoscaler that was removed from the manifest from one that others turned on.
+	AutoscalingCleared bool
+
+	Version          string
+	MinimumNodeImage string
+}
+
+// Seen is the state of Azure and of the workload cluster.
+type Seen struct {
+	// Pools are this AKSMachinePool's agent pools, newest first.
+	Pools []Pool
+	// Retiring names the pool whose drain has begun.
+	Retiring string
+	// CreateRefused means that Azure refused the last attempt to create a pool.
+	CreateRefused bool
+	// OtherSystemPool means that the cluster keeps a System pool whatever becomes of these.
+	OtherSystemPool bool
+
+	ControlPlaneVersion string
+	// ClusterBusy means that an operation on the whole cluster is running.
+	ClusterBusy     bool
+	LatestNodeImage string
+}
+
+// Pool is one agent pool with its nodes.
+type Pool struct {
+	aks.Pool
+	// Nodes are in the order of their creation.
+	Nodes []Node
+	// Busy means that an operation on the pool is running.
+	Busy bool
+	// Going means that Azure is deleting the pool.
+	Going bool
+	// Failure says why the last operation failed. It stays while that operation is tried again.
+	Failure string
+	// Drift names the settings that differ from the manifest, apart from count, autoscaler and version.
+	Drift []string
+}
+
+// Node is one machine of an agent pool.
+type Node struct {
+	Name  string
+	Ready bool
+	// Leaving means that its Machine is being deleted.
+	Leaving bool
+	// Unwanted means that it was marked to go first in a scale-down.
+	Unwanted bool
+	// Unhealthy means that a MachineHealthCheck asks for it to be replaced.
+	Unhealthy bool
+}
+
+// Plan is what to do next. The zero Plan, apart from Keep, means that all is as wanted.
+type Plan struct {
+	// Keep names the pool that stays, for now.
+	Keep string
+	// Create is a pool to make.
+	Create *Creation
+	// Steps holds the work on each existing pool that has any.
+	Steps []Step
+	// Retiring names the pool that is on its way out, even while its drain is suspended.
+	Retiring string
+	// Replicas is the live count to write to the MachinePool.
+	Replicas *int32
+	// Replacing means that the pool spans, or is about to span, two agent pools.
+	Replacing bool
+	// Reason and Message say why the pool is not ready. They are empty if it is.
+	Reason, Message string
+}
+
+// Creation is a new agent pool.
+type Creation struct {
+	Revision int
+	// Predecessor names the pool that it replaces.
+	Predecessor string
+	aks.PoolChange
+}
+
+// Step is the work on one agent pool.
+type Step struct {
+	Pool string
+	// Dismiss names the nodes whose Machines are to be deleted.
+	Dismiss []string
+	// Remove names the leaving nodes to drain, and then to delete in Azure.
+	Remove []string
+	// Update is a write to the pool. An empty change resubmits it.
+	Update *aks.PoolChange
+	// UpgradeImage starts a node image upgrade.
+	UpgradeImage bool
+	// Retire drains the whole pool and deletes it.
+	Retire bool
+}
+
+// Acts reports whether the plan changes anything.
+func (p *Plan) Acts() bool { return p.Create != nil || len(p.Steps) > 0 || p.Replicas != nil }
+
+// explain keeps the first reason given, so callers go from the most pressing to the least.
+func (p *Plan) explain(reason, message string) {
+	if p.Reason == "" {
+		p.Reason, p.Message = reason, message
+	}
+}
+
+func (p *Plan) add(step Step) {
+	if len(step.Dismiss)+len(step.Remove) > 0 || step.Update != nil || step.UpgradeImage || step.Retire {
+		p.Steps = append(p.Steps, step)
+	}
+}
+
+func (p *Pool) count(matches func(Node) bool) int32 {
+	var count int32
+	for _, node := range p.Nodes {
+		if matches(node) {
+			count++
+		}
+	}
+	return count
+}
+
+func (p *Pool) leaving() int32 { return p.count(func(n Node) bool { return n.Leaving }) }
+func (p *Pool) staying() int32 { return p.count(func(n Node) bool { return !n.Leaving }) }
+func (p *Pool) serving() int32 { return p.count(func(n Node) bool { return n.Ready && !n.Leaving }) }

@@ -1,0 +1,100 @@
+package aks
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+
+	"github.com/capstan-provider/capstan/internal/azure"
+)
+
+// Machine is one node of an agent pool.
+type Machine struct {
+	Name       string
+	ProviderID string
+}
+
+// MachineList holds a pool's machines in the order of their creation. It is shared and must not be changed.
+type MachineList struct {
+	Machines []Machine
+	ReadAt   time.Time
+}
+
+// Machines lists a pool's machines. Lists lag, so confirm an absence with MachineExists.
+func (c *Client) Machines(ctx context.Context, pool Pool, freshness azure.Freshness) (MachineList, error) {
+	list, _, err := c.poolClient().lists.Get(ctx, pool.ID, freshness)
+	if err != nil {
+		return MachineList{}, fmt.Errorf("listing the machines of agent pool %s: %w", pool.Name, err)
+	}
+	return list, nil
+}
+
+func (c *Client) listMachines(ctx context.Context, poolID string) (MachineList, error) {
+	ref, pool, err := splitPoolID(poolID)
+	if err != nil {
+		return MachineList{}, err
+	}
+	list := MachineList{ReadAt: c.session.Now()}
+	for pager := c.poolClient().machines.NewListPager(ref.Group, ref.Name, pool, nil); pager.More(); {
+		page, err := pager.NextPage(ctx)
+		if err != nil {
+			return MachineList{}, err
+		}
+		for _, model := range page.Value {
+			if id := value(value(model.Properties).ResourceID); id != "" {
+				list.Machines = append(list.Machines, Machine{Name: value(model.Name), ProviderID: providerID(id)})
+			}
+		}
+	}
+	// Names end in the scale set's instance number, padded to one width.
+	slices.SortFunc(list.Machines, func(a, b Machine) int { return cmp.Compare(a.Name, b.Name) })
+	list.Machines = slices.Compact(list.Machines)
+	return list, nil
+}
+
+// providerID spells a VM's ID as cloud-provider-azure does on its Node, with the group in lower case.
+func providerID(resourceID string) string {
+	const groupIndex = 4
+	parts := strings.Split(resourceID, "/")
+	if len(parts) > groupIndex {
+		parts[groupIndex-1], parts[groupIndex] = "resourceGroups", strings.ToLower(parts[groupIndex])
+	}
+	return "azure://" + strings.Join(parts, "/")
+}
+
+// MachineExists asks Azure for one machine.
+func (c *Client) MachineExists(ctx context.Context, ref ClusterRef, pool, name string) (bool, error) {
+	_, err := c.poolClient().machines.Get(ctx, ref.Group, ref.Name, pool, name, nil)
+	if azure.IgnoreNotFound(err) != nil {
+		return false, fmt.Errorf("reading machine %s: %w", name, err)
+	}
+	return err == nil, nil
+}
+
+// DeleteMachines begins to delete exactly the named machines. Azure does not drain them.
+// https://learn.microsoft.com/azure/aks/delete-node-pool#remove-specific-vms-in-an-existing-node-pool
+func (c *Client) DeleteMachines(ctx context.Context, ref ClusterRef, seen Pool, names []string) error {
+	ctx = azure.Urgent(ctx)
+	return c.writeSeenPool(ctx, ref, seen, func(pool Pool) error {
+		if err := poolIdle(pool); err != nil {
+			return err
+		}
+		_, err := c.poolClient().pools.BeginDeleteMachines(ctx, ref.Group, ref.Name, pool.Name,
+			armcontainerservice.AgentPoolDeleteMachinesParameter{MachineNames: texts(names)}, nil)
+		return err
+	})
+}
+
+func splitPoolID(poolID string) (cluster ClusterRef, pool string, err error) {
+	parsed, err := arm.ParseResourceID(poolID)
+	if err != nil {
+		return ClusterRef{}, "", err
+	}
+	return ClusterRef{Group: parsed.ResourceGroupName, Name: parsed.Parent.Name}, parsed.Name, nil
+}

@@ -1,0 +1,196 @@
+package aks
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	jsonpatch "github.com/evanphx/json-patch/v5"
+
+	"github.com/capstan-provider/capstan/internal/azure"
+)
+
+const (
+	// aksPrefix starts the labels and taints that AKS adds by itself and refuses from others.
+	aksPrefix = "kubernetes.azure.com/"
+	// otherShape is the shape of an adopted pool that differs from its manifest.
+	otherShape = "other"
+)
+
+// profile returns the pool as a new cluster embeds it. It names no version, so it takes the cluster's.
+func (s PoolSpec) profile() (*armcontainerservice.ManagedClusterAgentPoolProfile, error) {
+	properties, err := s.creation(1, nil, PoolChange{Count: &s.FirstCount, Autoscaling: s.Spec.Autoscaling})
+	if err != nil {
+		return nil, err
+	}
+	profile, err := recodePool[armcontainerservice.ManagedClusterAgentPoolProfile](properties)
+	profile.Name = new(s.Name(1))
+	return &profile, err
+}
+
+// creation returns the properties of a new pool. It keeps what others set on the pool that it replaces.
+func (s PoolSpec) creation(revision int, predecessor *Pool, change PoolChange) (poolProperties, error) {
+	hash, err := ShapeHash(*s.Shape)
+	if err != nil {
+		return poolProperties{}, err
+	}
+	var properties poolProperties
+	if predecessor != nil {
+		if properties, err = s.inheritance(*predecessor); err != nil {
+			return poolProperties{}, err
+		}
+	}
+	if properties, _, err = s.apply(properties); err != nil {
+		return poolProperties{}, err
+	}
+	shape, err := shapeSettings(*s.Shape)
+	if err != nil {
+		return poolProperties{}, err
+	}
+	if properties, err = withFields(properties, shape.values); err != nil {
+		return poolProperties{}, err
+	}
+	properties.Mode = cmp.Or(properties.Mode, new(armcontainerservice.AgentPoolModeUser))
+	properties.OSType = cmp.Or(properties.OSType, new(armcontainerservice.OSTypeLinux))
+	properties.Type = cmp.Or(properties.Type, new(armcontainerservice.AgentPoolTypeVirtualMachineScaleSets))
+	properties.VnetSubnetID = cmp.Or(properties.VnetSubnetID, text[string](s.DefaultSubnetID))
+	if value(properties.ScaleSetPriority) == armcontainerservice.ScaleSetPrioritySpot && s.Spec.Upgrade.MaxSurge == "" &&
+		properties.UpgradeSettings != nil {
+		// Spot pools do not surge, so the default that a regular predecessor was given does not carry over.
+		properties.UpgradeSettings.MaxSurge = nil
+	}
+	s.stamp(&properties, revision, hash)
+	properties.Count, properties.OrchestratorVersion = change.Count, text[string](change.Version)
+	setAutoscaler(&properties, change)
+	return properties, nil
+}
+
+// inheritance is what a replacement starts from. A pool that Capstan made passes on what changes in place.
+// An adopted pool also passes on each fixed field that its shape did not set, such as its subnet.
+func (s PoolSpec) inheritance(predecessor Pool) (poolProperties, error) {
+	cleared := fields{}
+	for _, pointer := range s.shapePointers(predecessor) {
+		cleared[pointer] = json.RawMessage(null)
+	}
+	old, err := withFields(predecessor.properties, cleared)
+	if err != nil {
+		return poolProperties{}, err
+	}
+	heir := poolProperties{
+		Mode: old.Mode, Tags: old.Tags, NodeLabels: old.NodeLabels, NodeTaints: old.NodeTaints,
+		UpgradeSettings: old.UpgradeSettings, ScaleDownMode: old.ScaleDownMode,
+	}
+	if azure.Tag(azure.FromPointers(old.Tags), poolAdoptedTag) != "" {
+		heir = writable(old)
+		heir.PowerState = nil
+		if value(heir.ScaleSetPriority) != armcontainerservice.ScaleSetPrioritySpot {
+			heir.ScaleSetEvictionPolicy, heir.SpotMaxPrice = nil, nil
+		}
+	}
+	heir.EnableAutoScaling, heir.MinCount, heir.MaxCount = nil, nil, nil
+	if s.Spec.Autoscaling == nil && !s.AutoscalingCleared() {
+		setAutoscaler(&heir, PoolChange{Autoscaling: predecessor.Autoscaling})
+	}
+	maps.DeleteFunc(heir.NodeLabels, func(key string, _ *string) bool { return strings.HasPrefix(key, aksPrefix) })
+	heir.NodeTaints = slices.DeleteFunc(heir.NodeTaints, func(taint *string) bool { return strings.HasPrefix(*taint, aksPrefix) })
+	return heir, nil
+}
+
+// update returns the properties that make a change to a pool, and the names of the fields that it changes.
+func (s PoolSpec) update(pool Pool, change PoolChange) (properties poolProperties, changed []string, err error) {
+	if change.Settings {
+		var diff Diff
+		properties, diff, err = s.apply(pool.properties)
+		changed = FieldNames(diff.Changes)
+	} else {
+		properties, err = recodePool[poolProperties](pool.properties)
+	}
+	if err == nil && change.Adopt {
+		changed, err = append(changed, "tags"), s.adopt(&properties, pool)
+	}
+	if err != nil {
+		return poolProperties{}, nil, err
+	}
+	properties = writable(properties)
+
+	// After an automatic upgrade the version that was asked for may trail the one that runs.
+	properties.OrchestratorVersion = text[string](pool.TargetVersion)
+	if Newer(change.Version, pool.TargetVersion) {
+		properties.OrchestratorVersion, changed = &change.Version, append(changed, "orchestratorVersion")
+	}
+	setAutoscaler(&properties, change)
+	switch {
+	case change.StopAutoscaler || (change.Autoscaling != nil && pool.Autoscaling == nil):
+		changed = append(changed, "enableAutoScaling", "minCount", "maxCount")
+	case change.Autoscaling != nil:
+		changed = append(changed, "minCount", "maxCount")
+	}
+	switch {
+	case value(properties.EnableAutoScaling):
+		properties.Count = nil
+	case change.Count != nil:
+		properties.Count, changed = change.Count, append(changed, "count")
+	}
+	return properties, changed, nil
+}
+
+func (s PoolSpec) adopt(properties *poolProperties, pool Pool) error {
+	differences, err := s.ShapeDiff(pool)
+	if err != nil {
+		return err
+	}
+	hash := otherShape
+	if len(differences) == 0 {
+		if hash, err = ShapeHash(*s.Shape); err != nil {
+			return err
+		}
+	}
+	s.stamp(properties, 1, hash)
+	properties.Tags[poolAdoptedTag] = new("true")
+	return nil
+}
+
+func (s PoolSpec) stamp(properties *poolProperties, revision int, shapeHash string) {
+	properties.Tags = azure.ToPointers(azure.MergeTags(azure.FromPointers(properties.Tags), map[string]string{
+		azure.MarkTag: s.Mark, poolOwnerTag: s.Owner, poolRevisionTag: strconv.Itoa(revision), poolShapeTag: shapeHash,
+	}))
+}
+
+func setAutoscaler(properties *poolProperties, change PoolChange) {
+	switch bounds := change.Autoscaling; {
+	case change.StopAutoscaler:
+		properties.EnableAutoScaling, properties.MinCount, properties.MaxCount = new(false), nil, nil
+	case bounds != nil:
+		properties.EnableAutoScaling, properties.MinCount, properties.MaxCount = new(true), &bounds.MinCount, &bounds.MaxCount
+	}
+}
+
+// writable drops what only Azure sets.
+func writable(properties poolProperties) poolProperties {
+	properties.ProvisioningState, properties.CurrentOrchestratorVersion = nil, nil
+	properties.NodeImageVersion, properties.ETag = nil, nil
+	return properties
+}
+
+// withFields returns a copy of properties with the given fields set, or removed where they are null.
+func withFields(properties poolProperties, values fields) (poolProperties, error) {
+	var pool armcontainerservice.AgentPool
+	document, err := json.Marshal(armcontainerservice.AgentPool{Properties: &properties})
+	for _, pointer := range values.pointers() {
+		if present, _ := lookUp(document, pointer); err == nil && (present != nil || string(values[pointer]) != null) {
+			document, err = jsonpatch.MergePatch(document, nest(pointer, values[pointer]))
+		}
+	}
+	if err == nil {
+		err = json.Unmarshal(document, &pool)
+	}
+	if err != nil {
+		return poolProperties{}, fmt.Errorf("building an agent pool: %w", err)
+	}
+	return value(pool.Properties), nil
+}

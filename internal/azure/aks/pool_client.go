@@ -1,0 +1,140 @@
+package aks
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+
+	"github.com/capstan-provider/capstan/internal/azure"
+)
+
+// poolClient is the part of a session's access to AKS that serves pools.
+type poolClient struct {
+	pools    *armcontainerservice.AgentPoolsClient
+	machines *armcontainerservice.MachinesClient
+	lists    *azure.Inventory[MachineList]
+	images   *azure.Inventory[string]
+}
+
+func (c *Client) poolClient() *poolClient {
+	// Building it cannot fail.
+	shared, _ := azure.Shared(c.session, func(session *azure.Session) (*poolClient, error) {
+		p := &poolClient{pools: c.factory.NewAgentPoolsClient(), machines: c.factory.NewMachinesClient()}
+		p.lists = azure.NewInventory(session, azure.Source[MachineList]{Get: c.listMachines})
+		p.images = azure.NewInventory(session, azure.Source[string]{Get: c.getLatestImage})
+		return p, nil
+	})
+	return shared
+}
+
+// CreatePool begins to make one revision of a pool, with what it inherits from its predecessor, if it has one.
+func (c *Client) CreatePool(ctx context.Context, ref ClusterRef, spec PoolSpec, revision int, predecessor *Pool, change PoolChange) error {
+	properties, err := spec.creation(revision, predecessor, change)
+	if err != nil {
+		return err
+	}
+	name := spec.Name(revision)
+	return c.writePool(ctx, ref, func(live *armcontainerservice.ManagedCluster) error {
+		if slices.ContainsFunc(live.Properties.AgentPoolProfiles, func(p *armcontainerservice.ManagedClusterAgentPoolProfile) bool {
+			return value(p.Name) == name
+		}) {
+			return poolChanged(name)
+		}
+		_, err := c.poolClient().pools.BeginCreateOrUpdate(ctx, ref.Group, ref.Name, name, armcontainerservice.AgentPool{Properties: &properties},
+			&armcontainerservice.AgentPoolsClientBeginCreateOrUpdateOptions{IfNoneMatch: new("*")})
+		return err
+	})
+}
+
+// UpdatePool begins a change to a pool, unless its count has moved since it was seen. It returns the names
+// of the fields that change.
+func (c *Client) UpdatePool(ctx context.Context, ref ClusterRef, spec PoolSpec, seen Pool, change PoolChange) (changed []string, err error) {
+	err = c.writeSeenPool(ctx, ref, seen, func(pool Pool) error {
+		if err := poolIdle(pool); err != nil {
+			return err
+		}
+		if change.Count != nil && pool.Count != seen.Count {
+			return poolChanged(pool.Name)
+		}
+		var properties poolProperties
+		if properties, changed, err = spec.update(pool, change); err != nil {
+			return err
+		}
+		// The ETag keeps this from undoing a change of count, or of anything else, made since the read.
+		_, err = c.poolClient().pools.BeginCreateOrUpdate(ctx, ref.Group, ref.Name, pool.Name, armcontainerservice.AgentPool{Properties: &properties},
+			&armcontainerservice.AgentPoolsClientBeginCreateOrUpdateOptions{IfMatch: pool.properties.ETag})
+		return err
+	})
+	return changed, err
+}
+
+// DeletePool begins to delete a pool. Azure drains what is left on it, and honours PodDisruptionBudgets
+// unless told to ignore them. A pool that is already being deleted takes another DELETE, to change that choice.
+// https://learn.microsoft.com/azure/aks/delete-node-pool
+func (c *Client) DeletePool(ctx context.Context, ref ClusterRef, seen Pool, ignoreBudgets bool) error {
+	return azure.IgnoreNotFound(c.writeSeenPool(azure.Urgent(ctx), ref, seen, func(pool Pool) error {
+		if err := poolIdle(pool); err != nil && !pool.Deleting() {
+			return err
+		}
+		_, err := c.poolClient().pools.BeginDelete(azure.Urgent(ctx), ref.Group, ref.Name, pool.Name,
+			&armcontainerservice.AgentPoolsClientBeginDeleteOptions{IgnorePodDisruptionBudget: &ignoreBudgets})
+		return err
+	}))
+}
+
+// UpgradeNodeImage begins to roll a pool's nodes to the latest image.
+func (c *Client) UpgradeNodeImage(ctx context.Context, ref ClusterRef, seen Pool) error {
+	return c.writeSeenPool(ctx, ref, seen, func(pool Pool) error {
+		if err := poolIdle(pool); err != nil {
+			return err
+		}
+		_, err := c.poolClient().pools.BeginUpgradeNodeImageVersion(ctx, ref.Group, ref.Name, pool.Name, nil)
+		return err
+	})
+}
+
+// LatestNodeImage returns the image that an upgrade of the pool would install.
+func (c *Client) LatestNodeImage(ctx context.Context, pool Pool) (string, error) {
+	image, _, err := c.poolClient().images.Get(ctx, pool.ID, azure.Cached)
+	if err != nil {
+		return "", fmt.Errorf("reading the upgrade profile of agent pool %s: %w", pool.Name, err)
+	}
+	return image, nil
+}
+
+func (c *Client) getLatestImage(ctx context.Context, poolID string) (string, error) {
+	ref, name, err := splitPoolID(poolID)
+	if err != nil {
+		return "", err
+	}
+	response, err := c.poolClient().pools.GetUpgradeProfile(ctx, ref.Group, ref.Name, name, nil)
+	return value(value(response.Properties).LatestNodeImageVersion), err
+}
+
+// writeSeenPool passes the cluster's gate and gives send the pool as it is now, if its owner is still the one seen.
+func (c *Client) writeSeenPool(ctx context.Context, ref ClusterRef, seen Pool, send func(Pool) error) error {
+	return c.writePool(ctx, ref, func(*armcontainerservice.ManagedCluster) error {
+		response, err := c.poolClient().pools.Get(ctx, ref.Group, ref.Name, seen.Name, nil)
+		if err != nil {
+			return err
+		}
+		pool := poolOf(c.ClusterID(ref), seen.Name, value(response.Properties))
+		if pool.Mark != seen.Mark || pool.Owner != seen.Owner {
+			return poolChanged(pool.Name)
+		}
+		return send(pool)
+	})
+}
+
+func poolIdle(pool Pool) error {
+	if azure.Settled(pool.State) {
+		return nil
+	}
+	return &azure.Error{Kind: azure.Busy, Message: fmt.Sprintf("waiting for agent pool %s, which is %s", pool.Name, pool.State)}
+}
+
+func poolChanged(name string) error {
+	return &azure.Error{Kind: azure.Busy, Message: "agent pool " + name + " has just changed in Azure"}
+}

@@ -1,0 +1,210 @@
+package aks
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/to"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure"
+)
+
+// These entries of a pool's Applied record are no pointers into Azure's document, so diffOf passes them over.
+const (
+	appliedAutoscaling = "/autoscaling"
+	appliedTaint       = "/taint/"
+	appliedShape       = "/shape"
+
+	taintsPointer = "/properties/nodeTaints"
+)
+
+// PoolSpec is what the manifests say of an AKSMachinePool's agent pools.
+type PoolSpec struct {
+	// Mark and Owner name the Cluster and the AKSMachinePool.
+	Mark, Owner string
+	// Wish is the name from which the Azure names derive.
+	Wish string
+	// Label is the value of the node label that outlasts a replacement.
+	Label string
+	Spec  infrav1.AKSMachinePoolSpec
+	// Shape is nil while the template is missing.
+	Shape *infrav1.AKSMachineShape
+	// ClusterTags lie under the pool's own.
+	ClusterTags map[string]string
+	// DefaultSubnetID is for a new pool whose shape names no subnet.
+	DefaultSubnetID string
+	// FirstCount is the size of a pool that is created with its cluster.
+	FirstCount int32
+	Applied    Applied
+}
+
+// PoolChange is one write to an agent pool. What it does not name goes back as Azure has it.
+type PoolChange struct {
+	// Settings sends the manifest's mode, labels, taints, tags, upgrade settings and patch.
+	Settings       bool
+	Count          *int32
+	Version        string
+	Autoscaling    *infrav1.AKSAutoscaling
+	StopAutoscaler bool
+	// Adopt puts the owner's tags on a pool that has none.
+	Adopt bool
+}
+
+// Validate returns what Azure would refuse in the spec, in words for the manifest's author.
+func (s PoolSpec) Validate() error {
+	_, err := s.settings(nil)
+	if s.Shape == nil {
+		return err
+	}
+	_, shapeErr := shapeSettings(*s.Shape)
+	problems := []error{err, shapeErr}
+	if s.Spec.Mode == infrav1.AKSPoolModeSystem {
+		const leastPods = 30
+		if s.Shape.Spot != nil || IsWindows(*s.Shape) || (s.Shape.MaxPods != nil && *s.Shape.MaxPods < leastPods) {
+			problems = append(problems, errors.New("a System pool cannot be Spot, run Windows or have maxPods below 30: "+
+				"use another template, or set mode: User"))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+// Name returns the Azure name of a revision of the pool.
+func (s PoolSpec) Name(revision int) string {
+	return PoolName(s.Wish, revision, s.Shape != nil && IsWindows(*s.Shape))
+}
+
+// AutoscalingCleared reports whether the manifest has set autoscaling and no longer does.
+func (s PoolSpec) AutoscalingCleared() bool {
+	_, wasSet := s.Applied[appliedAutoscaling]
+	return wasSet && s.Spec.Autoscaling == nil
+}
+
+// Diff compares the settings that change in place, apart from count, autoscaler and version.
+func (s PoolSpec) Diff(pool Pool) (Diff, error) {
+	_, diff, err := s.apply(pool.properties)
+	if err != nil {
+		return Diff{}, err
+	}
+	lasting := Applied{}
+	if s.Spec.Autoscaling != nil || (s.AutoscalingCleared() && pool.Autoscaling != nil) {
+		lasting[appliedAutoscaling] = ""
+	}
+	for _, pointer := range s.shapePointers(pool) {
+		lasting[appliedShape+pointer] = ""
+	}
+	maps.Copy(diff.Pending, lasting)
+	maps.Copy(diff.Sent, lasting)
+	return diff, nil
+}
+
+// ShapeDiff returns the fields of the shape that a pool does not have.
+func (s PoolSpec) ShapeDiff(pool Pool) ([]Change, error) {
+	want, err := shapeSettings(*s.Shape)
+	if err != nil {
+		return nil, err
+	}
+	_, diff, err := diffOf(armcontainerservice.AgentPool{Properties: &pool.properties}, want, nil, rules{})
+	return diff.Changes, err
+}
+
+// shapePointers are the fields that the shape of a pool has set.
+func (s PoolSpec) shapePointers(pool Pool) []string {
+	if s.Shape != nil {
+		want, err := shapeSettings(*s.Shape)
+		if hash, _ := ShapeHash(*s.Shape); err == nil && hash == pool.Shape {
+			return want.values.pointers()
+		}
+	}
+	var pointers []string
+	for entry := range s.Applied {
+		if pointer, found := strings.CutPrefix(entry, appliedShape); found {
+			pointers = append(pointers, pointer)
+		}
+	}
+	return pointers
+}
+
+// poolDefaults are sent when a field is cleared, because AKS may keep what a PUT leaves out.
+var poolDefaults = map[string]string{
+	"/properties/mode":                                      `"User"`,
+	"/properties/scaleDownMode":                             `"Delete"`,
+	"/properties/upgradeSettings/maxSurge":                  `"10%"`,
+	"/properties/upgradeSettings/drainTimeoutInMinutes":     "30",
+	"/properties/upgradeSettings/nodeSoakDurationInMinutes": "0",
+}
+
+// apply returns a copy of a pool's properties with the manifest's settings.
+func (s PoolSpec) apply(live poolProperties) (poolProperties, Diff, error) {
+	taints, dropped := s.taints(live.NodeTaints)
+	want, err := s.settings(taints)
+	if err != nil {
+		return poolProperties{}, Diff{}, err
+	}
+	body, diff, err := diffOf(armcontainerservice.AgentPool{Properties: &live}, want, s.Applied, rules{defaults: poolDefaults})
+	if err != nil {
+		return poolProperties{}, Diff{}, err
+	}
+	// Taints are recorded one by one, so that those which others added stay.
+	delete(diff.Pending, taintsPointer)
+	delete(diff.Sent, taintsPointer)
+	for _, taint := range s.Spec.NodeTaints {
+		entry := taintEntry(taint.Key, taint.Effect)
+		diff.Pending[entry], diff.Sent[entry] = "", ""
+	}
+	for _, entry := range dropped {
+		diff.Pending[entry] = ""
+	}
+	return *body.Properties, diff, nil
+}
+
+func (s PoolSpec) settings(taints []string) (settings, error) {
+	labels := map[string]string{infrav1.AKSPoolLabel: s.Label}
+	for key, value := range s.Spec.NodeLabels {
+		labels[key] = string(value)
+	}
+	return settingsOf(armcontainerservice.AgentPool{Properties: &poolProperties{
+		Mode:       text[armcontainerservice.AgentPoolMode](s.Spec.Mode),
+		NodeLabels: azure.ToPointers(labels),
+		NodeTaints: to.SliceOfPtrs(taints...),
+		Tags:       azure.ToPointers(azure.MergeTags(s.ClusterTags, s.Spec.Tags.Strings())),
+		UpgradeSettings: &armcontainerservice.AgentPoolUpgradeSettings{
+			MaxSurge:                  text[string](s.Spec.Upgrade.MaxSurge),
+			DrainTimeoutInMinutes:     s.Spec.Upgrade.DrainTimeoutMinutes,
+			NodeSoakDurationInMinutes: s.Spec.Upgrade.NodeSoakMinutes,
+		},
+	}}, rawPatch(s.Spec.Patch), refusedInPoolPatch())
+}
+
+// taints returns the list that the pool should have, and the record's entries for the live ones that leave it.
+func (s PoolSpec) taints(live []*string) (taints, dropped []string) {
+	wanted := map[string]string{}
+	for _, taint := range s.Spec.NodeTaints {
+		wanted[taintEntry(taint.Key, taint.Effect)] = fmt.Sprintf("%s=%s:%s", taint.Key, taint.Value, taint.Effect)
+	}
+	for _, text := range live {
+		pair, effect, _ := strings.Cut(*text, ":")
+		key, value, _ := strings.Cut(pair, "=")
+		entry := taintEntry(key, effect)
+		_, ours := s.Applied[entry]
+		switch spelt, stays := wanted[entry]; {
+		case stays && spelt == key+"="+value+":"+effect:
+			// A taint with no value has two spellings. Keep Azure's.
+			wanted[entry] = *text
+		case stays:
+		case ours:
+			dropped = append(dropped, entry)
+		default:
+			taints = append(taints, *text)
+		}
+	}
+	return append(taints, slices.Sorted(maps.Values(wanted))...), dropped
+}
+
+func taintEntry(key, effect string) string {
+	return appliedTaint + escapeKey.Replace(key) + ":" + effect
+}
