@@ -12,6 +12,10 @@ const (
 	// AzureReachedAnnotation is put on a CapstanCluster before anything of its cluster is written to Azure.
 	// A cluster without it has nothing to remove, so it deletes without credentials.
 	AzureReachedAnnotation = "capstan.cluster.x-k8s.io/azure-reached"
+
+	// AppliedTagsAnnotation lists, as JSON, the keys of spec.tags that may be on the shared infrastructure.
+	// It is how a tag removed from the manifest is told from one that somebody else added.
+	AppliedTagsAnnotation = "capstan.cluster.x-k8s.io/applied-cluster-tags"
 )
 
 // CapstanClusterSpec says where a cluster lives in Azure and what its machines share.
@@ -213,7 +217,8 @@ func (c *CapstanCluster) SetConditions(conditions []metav1.Condition) {
 // ReachedAzure reports whether anything of this cluster may exist in Azure.
 func (c *CapstanCluster) ReachedAzure() bool {
 	_, reached := c.Annotations[AzureReachedAnnotation]
-	return reached
+	provisioned := c.Status.Initialization.Provisioned
+	return reached || provisioned != nil && *provisioned
 }
 
 // CapstanClusterList is a list of CapstanClusters.

@@ -4,6 +4,7 @@ package network
 import (
 	"cmp"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"net/netip"
 
@@ -51,6 +52,9 @@ func newIDs(groupID, clusterName string) ids {
 	}
 }
 
+// ErrBadAddresses means that the manifest's ranges and the defaults for the rest do not fit together.
+var ErrBadAddresses = errors.New("the subnets do not fit")
+
 // addresses are the ranges of a managed network.
 type addresses struct{ network, controlPlane, nodes netip.Prefix }
 
@@ -78,8 +82,8 @@ func planAddresses(managed infrav1.ManagedNetwork, hasControlPlane bool) (addres
 		}
 	}
 	if hasControlPlane && planned.controlPlane.Overlaps(planned.nodes) {
-		return addresses{}, fmt.Errorf("the control plane's subnet %s overlaps the nodes' subnet %s: recreate the cluster with a cidrBlock for each",
-			planned.controlPlane, planned.nodes)
+		return addresses{}, fmt.Errorf("%w: the control plane's %s overlaps the nodes' %s: recreate the cluster with a cidrBlock for each",
+			ErrBadAddresses, planned.controlPlane, planned.nodes)
 	}
 	return planned, nil
 }

@@ -3,6 +3,7 @@ package resources
 import (
 	"context"
 	"errors"
+	"path"
 	"slices"
 	"strings"
 
@@ -24,8 +25,8 @@ const (
 	PrivateDNSZones  = "Microsoft.Network/privateDnsZones"
 )
 
-func knownKinds(session *azure.Session) map[string]*Kind[attachment] {
-	kinds := map[string]*Kind[attachment]{}
+func knownKinds(session *azure.Session) map[string]*Kind[struct{}] {
+	kinds := map[string]*Kind[struct{}]{}
 	for version, types := range map[string][]string{
 		computeAPIVersion:    {VirtualMachines, AvailabilitySets},
 		disksAPIVersion:      {Disks},
@@ -34,17 +35,10 @@ func knownKinds(session *azure.Session) map[string]*Kind[attachment] {
 		PrivateDNSAPIVersion: {PrivateDNSZones},
 	} {
 		for _, resourceType := range types {
-			kinds[strings.ToLower(resourceType)] = NewKind[attachment](session, version, "")
+			kinds[strings.ToLower(resourceType)] = NewKind[struct{}](session, version, "")
 		}
 	}
 	return kinds
-}
-
-// attachment is where a network interface names its VM. A disk does so in managedBy.
-type attachment struct {
-	VirtualMachine struct {
-		ID string `json:"id"`
-	} `json:"virtualMachine"`
 }
 
 // Item is a top-level resource in a group's list.
@@ -63,15 +57,8 @@ func (i Item) Is(types ...string) bool {
 // String names the item briefly, such as disks/data.
 func (i Item) String() string { return i.Type[strings.Index(i.Type, "/")+1:] + "/" + i.Name }
 
-// Ours reports whether an item is the cluster's to delete.
-func (g *Group) Ours(item Item) bool { return g.ours(item.Tags) }
-
-// ours leaves out persistent volumes, even if the disk driver copied the mark from the cloud configuration.
-// The driver's tags: https://github.com/kubernetes-sigs/azuredisk-csi-driver/blob/master/docs/driver-parameters.md
-func (g *Group) ours(tags map[string]string) bool {
-	volume := azure.Tag(tags, "kubernetes.io-created-for-pv-name") != "" || azure.Tag(tags, "k8s-azure-created-by") != ""
-	return azure.Marked(tags, g.owner.Mark) && !volume
-}
+// Ours reports whether an item carries the cluster's mark.
+func (g *Group) Ours(item Item) bool { return azure.Marked(item.Tags, g.owner.Mark) }
 
 // Contents lists the group, sorted by ID. A missing group is empty. The list lags behind
 // both creations and deletions, so confirm an item before acting on it.
@@ -83,43 +70,55 @@ func (g *Group) Contents(ctx context.Context) ([]Item, error) {
 	return items, azure.IgnoreNotFound(err)
 }
 
-// Existing drops the items that are gone. Those of a type that Capstan cannot read count as existing.
-func (g *Group) Existing(ctx context.Context, items []Item) ([]Item, error) {
-	var existing []Item
-	for _, item := range items {
-		found := true
-		if kind, known := g.client.byType[strings.ToLower(item.Type)]; known {
-			var err error
-			if _, found, err = kind.Get(ctx, item.ID, azure.Fresh); err != nil && !unreadable(err) {
-				return nil, err
-			}
-			found = found || err != nil
-		}
-		if found {
-			existing = append(existing, item)
-		}
+// Presence is what a read of one resource finds.
+type Presence int
+
+const (
+	// Present is also the answer for a resource that Capstan cannot read.
+	Present Presence = iota
+	// Going means that Azure is deleting it.
+	Going
+	// Gone means that it does not exist.
+	Gone
+)
+
+// Confirm asks Azure about a resource that a list named.
+func (g *Group) Confirm(ctx context.Context, id string) (Presence, error) {
+	kind, known := g.kindOf(id)
+	if !known {
+		return Present, nil
 	}
-	return existing, nil
+	current, found, err := kind.inventory.Get(ctx, id, azure.Fresh)
+	switch {
+	case azure.Is(err, azure.Refused):
+		return Present, nil
+	case err != nil:
+		return Present, err
+	case !found:
+		return Gone, nil
+	case current.deleting():
+		return Going, nil
+	default:
+		return Present, nil
+	}
 }
 
-// unreadable is true when Azure will not show a resource, as opposed to cannot just now.
-func unreadable(err error) bool { return azure.Is(err, azure.Refused) }
+func (g *Group) kindOf(id string) (*Kind[struct{}], bool) {
+	id = strings.ToLower(id)
+	const separator = "/providers/"
+	kind, known := g.client.byType[path.Dir(id[max(0, strings.LastIndex(id, separator)+len(separator)):])]
+	return kind, known
+}
 
-// RemoveItems starts deleting the items that are ours, and reports whether they are all gone.
-// A network interface or disk that a VM still holds is left alone.
+// RemoveItems starts deleting the items that carry the mark, and reports whether they are all gone.
 func (g *Group) RemoveItems(ctx context.Context, items []Item) (gone bool, err error) {
 	gone = true
 	var errs []error
 	for _, item := range items {
-		kind, known := g.client.byType[strings.ToLower(item.Type)]
-		if !known {
-			continue
+		if kind, known := g.kindOf(item.ID); known && g.Ours(item) {
+			removed, err := kind.Remove(ctx, g.owner.Mark, item.ID)
+			gone, errs = gone && removed, append(errs, err)
 		}
-		removed, err := kind.RemoveIf(ctx, item.ID, func(resource Resource[attachment]) bool {
-			held := resource.Properties.VirtualMachine.ID != "" || item.Is(Disks) && resource.ManagedBy != ""
-			return g.ours(resource.Tags) && !held
-		})
-		gone, errs = gone && removed, append(errs, err)
 	}
 	return gone, errors.Join(errs...)
 }

@@ -30,7 +30,7 @@ type Group struct {
 type client struct {
 	groups *Kind[struct{}]
 	// byType reads and removes the types that Capstan makes, by lower-case type.
-	byType map[string]*Kind[attachment]
+	byType map[string]*Kind[struct{}]
 }
 
 // NewGroup returns the named group of the session's subscription. It calls nothing.
@@ -99,8 +99,17 @@ func (g *Group) Remove(ctx context.Context) (done bool, kept []Item, err error) 
 	if err != nil {
 		return false, nil, err
 	}
-	if kept, err = g.Existing(ctx, listed); err != nil || len(kept) > 0 {
-		return err == nil, kept, err
+	for _, item := range listed {
+		presence, err := g.Confirm(ctx, item.ID)
+		if err != nil || presence == Going {
+			return false, nil, err
+		}
+		if presence == Present {
+			kept = append(kept, item)
+		}
+	}
+	if len(kept) > 0 {
+		return true, kept, nil
 	}
 	done, err = g.client.groups.Remove(ctx, g.owner.Mark, g.ID)
 	return done, nil, err

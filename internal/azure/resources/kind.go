@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"strings"
 
 	"github.com/capstan-provider/capstan/internal/azure"
 )
@@ -142,11 +141,6 @@ func plan[P any](current *document, owner Owner, want Wanted[P]) (next Resource[
 
 // Remove starts deleting a resource if it carries the mark, and reports whether nothing of ours is left there.
 func (k *Kind[P]) Remove(ctx context.Context, mark, id string) (gone bool, err error) {
-	return k.RemoveIf(ctx, id, func(resource Resource[P]) bool { return azure.Marked(resource.Tags, mark) })
-}
-
-// RemoveIf is Remove with another test of what is ours to delete. The test sees the resource as it is now.
-func (k *Kind[P]) RemoveIf(ctx context.Context, id string, ours func(Resource[P]) bool) (gone bool, err error) {
 	ctx = azure.Urgent(ctx)
 	// The operation is polled first, so that what is read after it is at least as recent.
 	operation := k.api.session.Operation(ctx, id)
@@ -158,13 +152,13 @@ func (k *Kind[P]) RemoveIf(ctx context.Context, id string, ours func(Resource[P]
 	switch {
 	case err != nil:
 		return false, err
-	case !ours(resource):
+	case !azure.Marked(resource.Tags, mark):
 		return true, nil
 	case operation.Method == http.MethodDelete && operation.Running:
 		return false, operation.LastFailure
 	case k.backingOff(operation, http.MethodDelete):
 		return false, operation.Err
-	case strings.EqualFold(current.state, "Deleting") && operation.Err == nil:
+	case current.deleting() && operation.Err == nil:
 		return false, nil
 	}
 	if err := k.api.delete(ctx, id); err != nil {

@@ -17,7 +17,6 @@ type Resource[P any] struct {
 	ID         string            `json:"id,omitempty"`
 	Location   string            `json:"location,omitempty"`
 	ETag       string            `json:"etag,omitempty"`
-	ManagedBy  string            `json:"managedBy,omitempty"`
 	Tags       map[string]string `json:"tags,omitzero"`
 	SKU        SKU               `json:"sku,omitzero"`
 	Zones      []string          `json:"zones,omitempty"`
@@ -111,6 +110,8 @@ func (d *document) UnmarshalJSON(data []byte) error {
 func (d *document) settled() bool { return d.state == "" || azure.Settled(d.state) }
 
 func (d *document) healthy() bool { return d.state == "" || strings.EqualFold(d.state, "Succeeded") }
+
+func (d *document) deleting() bool { return strings.EqualFold(d.state, "Deleting") }
 
 func decode[P any](d *document) (Resource[P], error) {
 	var resource Resource[P]

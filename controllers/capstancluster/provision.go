@@ -1,0 +1,164 @@
+package capstancluster
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/compute"
+	"github.com/capstan-provider/capstan/internal/controller"
+)
+
+func (r *reconciler) provision(ctx context.Context, p *pass) (ctrl.Result, error) {
+	cluster := p.Object
+	conditions.Set(cluster, controller.False(infrav1.DeletingCondition, infrav1.NotDeletingReason, ""))
+	switch {
+	case p.Cluster == nil || p.Cluster.Spec.InfrastructureRef.Name != cluster.Name:
+		controller.SetReady(cluster, controller.False(infrav1.ReadyCondition, infrav1.WaitingForClusterReason,
+			"Waiting for a Cluster whose infrastructureRef names this CapstanCluster"))
+		return ctrl.Result{}, nil
+	case p.ClusterDeleting():
+		controller.SetReady(cluster, controller.False(infrav1.ReadyCondition, infrav1.DeletingReason, "The Cluster is being deleted"))
+		return ctrl.Result{}, nil
+	}
+
+	infra, zones, err := r.prepare(ctx, p)
+	if err != nil {
+		err = explain(err)
+		setUnchecked(cluster, err)
+		return ctrl.Result{}, err
+	}
+	results := explainAll(infra.Ensure(ctx))
+	zonesErr := setFailureDomains(cluster, zones)
+	if results.Done() {
+		setAppliedTags(cluster, nil)
+		setEndpoint(cluster, infra.network.EndpointHost())
+	}
+	setProvisioningConditions(cluster, infra.parts, results, zonesErr)
+	if conditions.IsTrue(cluster, infrav1.ReadyCondition) {
+		cluster.Status.Initialization.Provisioned = new(true)
+	}
+	if !results.Done() {
+		return r.env.Poll(), errors.Join(results.Err(), zonesErr)
+	}
+	result, err := r.scanForLeftovers(ctx, p, infra)
+	return result, errors.Join(err, zonesErr)
+}
+
+// prepare stores all that must be known before Azure is written to. It also returns the region's zones.
+func (r *reconciler) prepare(ctx context.Context, p *pass) (*infrastructure, []string, error) {
+	cluster := p.Object
+	if err := p.AddFinalizer(ctx, infrav1.CapstanClusterFinalizer); err != nil {
+		return nil, nil, err
+	}
+	account, err := r.env.AccountOf(ctx, cluster, p.Cluster.Name)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := account.Allows(broughtIDs(cluster.Spec)...); err != nil {
+		return nil, nil, err
+	}
+	zones, err := regionZones(ctx, account)
+	if err != nil {
+		return nil, nil, err
+	}
+	infra, err := newInfrastructure(ctx, account, p.Cluster.Name, zones)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !metav1.HasAnnotation(cluster.ObjectMeta, infrav1.AzureReachedAnnotation) {
+		// A read comes first, so that a cluster whose credentials never worked is never held by them.
+		if _, err := infra.group.Ownership(ctx, azure.Fresh); err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", groupStep, err)
+		}
+		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, infrav1.AzureReachedAnnotation, "true")
+	}
+	setAppliedTags(cluster, appliedTags(cluster))
+	return infra, zones, p.Save(ctx)
+}
+
+func broughtIDs(spec infrav1.CapstanClusterSpec) []infrav1.ResourceID {
+	var ids []infrav1.ResourceID
+	if spec.Network != nil && spec.Network.Existing != nil {
+		ids = append(ids, infrav1.ResourceID(spec.Network.Existing.NodeSubnetID), infrav1.ResourceID(spec.Network.Existing.ControlPlaneSubnetID))
+	}
+	if spec.APIServer != nil && spec.APIServer.PrivateDNS != nil {
+		for _, id := range spec.APIServer.PrivateDNS.AdditionalVirtualNetworkIDs {
+			ids = append(ids, infrav1.ResourceID(id))
+		}
+	}
+	return ids
+}
+
+// regionZones returns none for an AKS cluster, whose pools name their own.
+func regionZones(ctx context.Context, account *controller.Account) ([]string, error) {
+	if account.CapstanCluster.Spec.APIServer == nil {
+		return nil, nil
+	}
+	client, err := compute.For(account.Session)
+	if err != nil {
+		return nil, err
+	}
+	return client.Zones(ctx, account.Location)
+}
+
+// setFailureDomains publishes the wanted zones that the region has, and reports any that it lacks.
+func setFailureDomains(cluster *infrav1.CapstanCluster, regionZones []string) error {
+	wanted := cluster.Spec.FailureDomains
+	cluster.Status.FailureDomains = nil
+	for _, zone := range regionZones {
+		if len(wanted.Zones) == 0 || slices.Contains(wanted.Zones, infrav1.Zone(zone)) {
+			cluster.Status.FailureDomains = append(cluster.Status.FailureDomains,
+				clusterv1.FailureDomain{Name: zone, ControlPlane: cmp.Or(wanted.ControlPlane, new(true))})
+		}
+	}
+	for _, zone := range wanted.Zones {
+		if cluster.Spec.APIServer != nil && !slices.Contains(regionZones, string(zone)) {
+			return controller.Problemf(infrav1.InfrastructureDiffersReason,
+				"%s has the zones %v and no zone %s: correct spec.failureDomains.zones", cluster.Spec.Location, regionZones, zone)
+		}
+	}
+	return nil
+}
+
+// setEndpoint fills in what is unset. Certificates name the endpoint, so it never changes afterwards.
+func setEndpoint(cluster *infrav1.CapstanCluster, host string) {
+	if host == "" {
+		return
+	}
+	endpoint := &cluster.Spec.ControlPlaneEndpoint
+	endpoint.Host = cmp.Or(endpoint.Host, host)
+	endpoint.Port = cmp.Or(endpoint.Port, cluster.Spec.APIServer.FrontendPort())
+}
+
+// appliedTags treats a record that does not parse as none, so that no tag is removed on its account.
+func appliedTags(cluster *infrav1.CapstanCluster) []string {
+	var keys []string
+	if json.Unmarshal([]byte(cluster.Annotations[infrav1.AppliedTagsAnnotation]), &keys) != nil {
+		return nil
+	}
+	return keys
+}
+
+// setAppliedTags records the keys of spec.tags, with earlier ones that some resource may still have.
+func setAppliedTags(cluster *infrav1.CapstanCluster, earlier []string) {
+	keys := slices.AppendSeq(earlier, maps.Keys(cluster.Spec.Tags))
+	if len(keys) == 0 {
+		delete(cluster.Annotations, infrav1.AppliedTagsAnnotation)
+		return
+	}
+	slices.Sort(keys)
+	record, _ := json.Marshal(slices.Compact(keys)) // A list of strings always encodes.
+	metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, infrav1.AppliedTagsAnnotation, string(record))
+}

@@ -1,0 +1,115 @@
+package capstancluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/resources"
+	"github.com/capstan-provider/capstan/internal/controller"
+)
+
+// The reasons of the Events that end a teardown.
+const (
+	orphanedEvent  = "Orphaned"
+	groupKeptEvent = "ResourceGroupKept"
+)
+
+func (r *reconciler) tearDown(ctx context.Context, p *pass) (ctrl.Result, error) {
+	cluster := p.Object
+	r.lastScan.Delete(cluster.UID)
+	if !controllerutil.ContainsFinalizer(cluster, infrav1.CapstanClusterFinalizer) {
+		return ctrl.Result{}, nil
+	}
+	if cluster.ReachedAzure() {
+		// Even under Orphan they come first: they read the policy and the account from this object.
+		dependents, err := r.dependents(ctx, cluster)
+		if err != nil {
+			return ctrl.Result{}, err
+		}
+		if len(dependents) > 0 {
+			setDeleting(cluster, infrav1.WaitingForDependentsReason, waitingFor(dependents, p))
+			return r.env.Poll(), nil
+		}
+		if cluster.Spec.Deletion.AzureResources == infrav1.AzureResourcesOrphan {
+			r.report(ctx, cluster, corev1.EventTypeNormal, orphanedEvent, r.orphans(ctx, cluster))
+		} else if done, err := r.removeFromAzure(ctx, cluster); !done {
+			return r.env.Poll(), err
+		}
+	}
+	controllerutil.RemoveFinalizer(cluster, infrav1.CapstanClusterFinalizer)
+	setDeleting(cluster, infrav1.DeletingReason, "Nothing is left to do in Azure. Waiting for the finalizers "+listOf(cluster.Finalizers))
+	return ctrl.Result{}, nil
+}
+
+func waitingFor(dependents []string, p *pass) string {
+	message := "Waiting for " + listOf(dependents)
+	if p.Cluster != nil && !p.ClusterDeleting() {
+		message += fmt.Sprintf("\nCluster %s is not being deleted, so its infrastructure stays as it is.", p.Cluster.Name)
+	}
+	return message
+}
+
+// infrastructureOf does without the Cluster, which may be gone.
+func (r *reconciler) infrastructureOf(ctx context.Context, cluster *infrav1.CapstanCluster) (*infrastructure, error) {
+	clusterName := controller.ClusterName(cluster)
+	if clusterName == "" {
+		return nil, controller.Problemf(infrav1.WaitingForClusterReason, "its cluster-name label was removed: put it back")
+	}
+	account, err := r.env.AccountOf(ctx, cluster, clusterName)
+	if err != nil {
+		return nil, err
+	}
+	return newInfrastructure(ctx, account, clusterName, nil)
+}
+
+func (r *reconciler) removeFromAzure(ctx context.Context, cluster *infrav1.CapstanCluster) (done bool, err error) {
+	ctx = azure.Urgent(ctx)
+	infra, err := r.infrastructureOf(ctx, cluster)
+	if err != nil {
+		setDeleting(cluster, controller.Reason(err), cannotDelete(err))
+		return false, err
+	}
+	results := infra.Remove(ctx)
+	if !results.Done() {
+		reason, message := remaining(results)
+		setDeleting(cluster, reason, message)
+		return false, results.Err()
+	}
+	if len(infra.kept) > 0 {
+		r.report(ctx, cluster, corev1.EventTypeWarning, groupKeptEvent,
+			fmt.Sprintf("Kept resource group %s, because it holds resources that are not Capstan's to delete: %s", infra.account.ResourceGroup, listOf(infra.kept)))
+	}
+	return true, nil
+}
+
+// orphans describes what stays in Azure. Orphan is also the way out of lost access, so it cannot fail.
+func (r *reconciler) orphans(ctx context.Context, cluster *infrav1.CapstanCluster) string {
+	group := cmp.Or(cluster.Spec.ResourceGroup, controller.ClusterName(cluster))
+	infra, err := r.infrastructureOf(ctx, cluster)
+	var items []resources.Item
+	if err == nil {
+		items, err = infra.contents()
+	}
+	if err != nil {
+		return fmt.Sprintf("Left in Azure: resource group %s and all in it, which could not be listed (%s)", group, controller.Reason(err))
+	}
+	items = slices.DeleteFunc(items, func(item resources.Item) bool { return !infra.group.Ours(item) })
+	if len(items) == 0 {
+		return "Left in Azure: resource group " + group
+	}
+	return fmt.Sprintf("Left in Azure: resource group %s, with %s", group, listOf(items))
+}
+
+// report also logs, because a namespace that is being deleted takes no Events.
+func (r *reconciler) report(ctx context.Context, cluster *infrav1.CapstanCluster, eventType, reason, message string) {
+	r.env.Recorder.Event(cluster, eventType, reason, message)
+	ctrl.LoggerFrom(ctx).Info(message, "reason", reason)
+}
