@@ -67,7 +67,11 @@ rules:
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
-  - capstanclusters
+  - akscontrolplanes
+  - aksmachinepools
+  - aksmachines
+  - capstanmachines
+  - capstanmachinesets
   verbs:
   - get
   - list
@@ -75,6 +79,7 @@ rules:
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
+  - capstanclusters
   - capstanidentities
   verbs:
   - get
@@ -84,6 +89,7 @@ rules:
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
+  - capstanclusters/status
   - capstanidentities/status
   verbs:
   - patch
