@@ -181,3 +181,8 @@ func (c *Client) Kubeconfig(ctx context.Context, ref ClusterRef, localAccountsDi
 func (c *Client) EntraToken(ctx context.Context) (string, time.Time, error) {
 	return c.session.Token(ctx, entraScope)
 }
+
+// ClusterOperation returns the last write that this process made to the cluster itself.
+func (c *Client) ClusterOperation(ctx context.Context, ref ClusterRef) azure.Operation {
+	return c.session.Operation(ctx, c.ClusterID(ref))
+}

@@ -100,15 +100,43 @@ func diffOf[T any](live T, want settings, last Applied, r rules) (T, Diff, error
 	wanted := diff.set(document, want, last, r)
 	diff.clear(document, wanted, last, r)
 
+	changed := fields{}
 	for _, change := range diff.Changes {
-		if document, err = jsonpatch.MergePatch(document, nest(change.pointer, change.to)); err != nil {
-			return body, Diff{}, fmt.Errorf("setting %s: %w", change.Field, err)
+		changed[change.pointer] = change.to
+	}
+	body, err = overlay(live, changed)
+	return body, diff, err
+}
+
+// overlay returns a copy of an SDK value with the fields set. A new resource gets all its settings this way,
+// since Azure's default for a field that is left out is not always the empty value.
+func overlay[T any](base T, values fields) (T, error) {
+	var result T
+	document, err := json.Marshal(base)
+	if err != nil {
+		return result, fmt.Errorf("encoding the request: %w", err)
+	}
+	for _, pointer := range values.pointers() {
+		if document, err = jsonpatch.MergePatch(document, nest(pointer, values[pointer])); err != nil {
+			return result, fmt.Errorf("setting %s: %w", fieldName(pointer), err)
 		}
 	}
-	if err := json.Unmarshal(document, &body); err != nil {
-		return body, Diff{}, fmt.Errorf("decoding the update: %w", err)
+	if err := json.Unmarshal(document, &result); err != nil {
+		return result, fmt.Errorf("decoding the request: %w", err)
 	}
-	return body, diff, nil
+	return result, nil
+}
+
+// applied returns the record of a resource that is created with the settings.
+func (s settings) applied() Applied {
+	applied := Applied{}
+	for pointer, value := range s.values {
+		applied[pointer] = ""
+		if s.patched[pointer] {
+			applied[pointer] = digest(value)
+		}
+	}
+	return applied
 }
 
 // set adds the fields that differ from the settings. It returns their pointers as Azure spells them.
@@ -158,6 +186,10 @@ func (d *Diff) clear(live json.RawMessage, wanted []string, last Applied, r rule
 		default:
 			d.Changes = append(d.Changes, change)
 			d.Pending[pointer] = last[pointer]
+			// It stays on record until Azure shows it cleared, unless it was only left out, which Azure may ignore.
+			if string(change.to) != null || isEntry(pointer) {
+				d.Sent[pointer] = last[pointer]
+			}
 		}
 	}
 }

@@ -1,0 +1,54 @@
+package akscontrolplane
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/controller"
+)
+
+// reconcilePower stops or starts the cluster. It returns nil only if the cluster runs and is meant to.
+func (r *reconciler) reconcilePower(ctx context.Context, p *pass, managed *managedCluster) error {
+	controlPlane, power := p.Object, managed.live.Power
+	want := controlPlane.Spec.PowerState
+	if want == "" && wasDeclared(controlPlane, stoppedKey) {
+		want = infrav1.AKSRunning
+	}
+	if managed.marked() && (want == infrav1.AKSStopped || (power == infrav1.AKSRunning && !managed.busy())) {
+		recordDeclared(controlPlane, stoppedKey, want == infrav1.AKSStopped)
+	}
+	act, next := managed.client.StartCluster, infrav1.AKSStarting
+	switch {
+	case power == infrav1.AKSStopping, power == infrav1.AKSStarting:
+		return changingPower(managed, power)
+	case power == infrav1.AKSRunning && (want != infrav1.AKSStopped || !managed.marked() || stage(controlPlane) != created):
+		return nil
+	case power == infrav1.AKSStopped && !managed.marked():
+		return halted(infrav1.ManagedClusterStoppedReason, "A stopped cluster cannot be tagged: start %s in Azure to adopt it", managed.ref.Name)
+	case power == infrav1.AKSStopped && want == infrav1.AKSStopped:
+		return errStoppedAsDeclared
+	case power == infrav1.AKSStopped && want == "":
+		return halted(infrav1.ManagedClusterStoppedReason, "The cluster was stopped outside Capstan, so nothing is written to it. Set spec.powerState: Running to start it")
+	case managed.busy(), r.env.Clock.Now().Before(managed.operation.RetryAt):
+		return inProgress(managed)
+	case power == infrav1.AKSRunning:
+		act, next = managed.client.StopCluster, infrav1.AKSStopping
+	}
+	if err := p.Save(ctx); err != nil {
+		return err
+	}
+	if err := act(ctx, managed.ref); err != nil {
+		return fmt.Errorf("%s managed cluster %s: %w", strings.ToLower(string(next)), managed.ref.Name, err)
+	}
+	controlPlane.Status.PowerState = next
+	r.env.Recorder.Eventf(controlPlane, corev1.EventTypeNormal, string(next), "Changing powerState to %s", want)
+	return changingPower(managed, next)
+}
+
+func changingPower(managed *managedCluster, power infrav1.AKSPowerState) error {
+	return controller.Waitingf(infrav1.ManagedClusterStoppedReason, "Managed cluster %s is %s, so nothing else is written to it", managed.ref.Name, power)
+}

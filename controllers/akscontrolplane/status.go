@@ -1,0 +1,159 @@
+package akscontrolplane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/aks"
+	"github.com/capstan-provider/capstan/internal/controller"
+)
+
+// maxDifferences is the API's limit on status.differences.
+const maxDifferences = 100
+
+// A halt is a state that trying again cannot end: it waits for an edit, a watch or the next sync period.
+type halt struct{ problem error }
+
+func (h halt) Error() string { return h.problem.Error() }
+func (h halt) Unwrap() error { return h.problem }
+
+func halted(reason, format string, args ...any) error {
+	return halt{&controller.Problem{Reason: reason, Message: fmt.Sprintf(format, args...)}}
+}
+
+// unavailable is a halt in which the object has no API server.
+func unavailable(controlPlane *infrav1.AKSControlPlane, reason, format string, args ...any) error {
+	message := fmt.Sprintf(format, args...)
+	conditions.Set(controlPlane, controller.False(infrav1.ControlPlaneAvailableCondition, reason, message))
+	return halted(reason, "%s", message)
+}
+
+// errStoppedAsDeclared ends a pass early, and is Ready: the cluster is as the manifest says.
+var errStoppedAsDeclared = halted(infrav1.ManagedClusterStoppedReason, "The cluster is stopped, as spec.powerState says. Other changes wait until it runs")
+
+// report turns the outcome of a pass into conditions and a requeue.
+func (r *reconciler) report(controlPlane *infrav1.AKSControlPlane, err error) (ctrl.Result, error) {
+	if _, invalid := errors.AsType[*aks.PatchError](err); invalid {
+		err = halted(infrav1.ClusterPatchInvalidReason, "%v", err)
+	}
+	if errors.Is(err, aks.ErrStopped) || errors.Is(err, aks.ErrNotOurs) {
+		// The gate saw a newer cluster than this pass did. The next pass says what is the matter.
+		err = controller.Waitingf(infrav1.AzureBusyReason, "%v", err)
+	}
+	ready := controller.True(infrav1.ReadyCondition, infrav1.ReadyReason, "")
+	if errors.Is(err, errStoppedAsDeclared) {
+		ready = controller.True(infrav1.ReadyCondition, infrav1.ManagedClusterStoppedReason, err.Error())
+	} else if err != nil {
+		ready = controller.Failed(infrav1.ReadyCondition, err)
+	}
+	if needsAttention(ready.Reason) && ready.Message != conditions.GetMessage(controlPlane, infrav1.ReadyCondition) {
+		r.env.Recorder.Event(controlPlane, corev1.EventTypeWarning, ready.Reason, ready.Message)
+	}
+	controller.SetReady(controlPlane, ready)
+	conditions.Set(controlPlane, controller.False(infrav1.DeletingCondition, infrav1.NotDeletingReason, ""))
+	if err != nil && !everReached(controlPlane) {
+		conditions.Set(controlPlane, controller.Failed(infrav1.ControlPlaneAvailableCondition, err))
+	}
+
+	if _, isHalt := errors.AsType[halt](err); err == nil || isHalt {
+		return r.env.Rest(), nil
+	}
+	return ctrl.Result{}, err
+}
+
+func everReached(controlPlane *infrav1.AKSControlPlane) bool {
+	return controlPlane.Status.Initialization.ControlPlaneInitialized != nil
+}
+
+func needsAttention(reason string) bool {
+	switch reason {
+	case infrav1.ConflictReason, infrav1.ManagedClusterGoneReason, infrav1.ManagedClusterFailedReason, infrav1.AzureRefusedReason,
+		infrav1.MinorVersionSkippedReason, infrav1.ClusterSettingFixedReason, infrav1.ClusterPatchInvalidReason,
+		infrav1.AdoptionNotAllowedReason, infrav1.NothingToAdoptReason:
+		return true
+	default:
+		return false
+	}
+}
+
+// publish copies what Azure says into status, and keeps the kubeconfig and the endpoint current.
+func (r *reconciler) publish(ctx context.Context, p *pass, managed *managedCluster) error {
+	controlPlane, live := p.Object, managed.live
+	setObserved(controlPlane, live)
+	unfinished := live.Creating() || (stage(controlPlane) == requested && !live.Succeeded())
+	switch {
+	case !managed.marked():
+	case !unfinished:
+		setStage(controlPlane, created)
+	case stage(controlPlane) == "":
+		setStage(controlPlane, requested)
+	}
+	if unfinished {
+		return nil
+	}
+	// Pools and Cluster API take this version as their ceiling, so it moves only once an upgrade has ended.
+	if live.Succeeded() || (controlPlane.RunningVersion() == "" && !live.Upgrading()) {
+		controlPlane.Status.Versions = []clusterv1.StatusVersion{{Version: "v" + live.Version}}
+	}
+	if live.Power != infrav1.AKSRunning {
+		conditions.Set(controlPlane, controller.False(infrav1.ControlPlaneAvailableCondition, infrav1.ManagedClusterStoppedReason, "The cluster is "+string(live.Power)))
+		return nil
+	}
+
+	stored, err := r.ensureKubeconfig(ctx, p, managed)
+	if !stored.usable(r.env.Clock.Now()) {
+		conditions.Set(controlPlane, controller.Failed(infrav1.KubeconfigReadyCondition, err))
+		conditions.Set(controlPlane, controller.Failed(infrav1.ControlPlaneAvailableCondition, err))
+		return err
+	}
+	controlPlane.Spec.ControlPlaneEndpoint = stored.endpoint
+	controlPlane.Status.Initialization.ControlPlaneInitialized = new(true)
+	conditions.Set(controlPlane, controller.True(infrav1.KubeconfigReadyCondition, infrav1.AvailableReason, "It holds "+stored.describe()))
+	conditions.Set(controlPlane, controller.True(infrav1.ControlPlaneAvailableCondition, infrav1.AvailableReason, ""))
+	return err
+}
+
+func setObserved(controlPlane *infrav1.AKSControlPlane, live *aks.Cluster) {
+	status := &controlPlane.Status
+	status.ID, status.ProvisioningState, status.PowerState = live.ID, live.ProvisioningState, live.Power
+	status.NodeResourceGroup, status.OIDCIssuerURL, status.Identities = live.NodeResourceGroup, live.OIDCIssuerURL, live.Identities
+}
+
+func forgetObserved(controlPlane *infrav1.AKSControlPlane) {
+	setObserved(controlPlane, &aks.Cluster{})
+	controlPlane.Status.Differences = nil
+}
+
+func setDifferences(controlPlane *infrav1.AKSControlPlane, managed *managedCluster, plan aks.ClusterPlan, windows []infrav1.AKSMaintenanceKind) {
+	var differences []string
+	for _, change := range plan.Changes {
+		if !strings.EqualFold(change.Field, "tags."+azure.MarkTag) && (plan.Upgrade == nil || change.Field != plan.Upgrade.Field) {
+			differences = append(differences, change.String())
+		}
+	}
+	if plan.Upgrade != nil {
+		differences = append(differences, plan.Upgrade.String())
+	}
+	if len(plan.SkippedMinors) > 0 {
+		differences = append(differences, fmt.Sprintf("kubernetesVersion: %q -> %q (skips a minor version)", managed.live.Version, aks.AzureVersion(controlPlane.Spec.Version)))
+	}
+	if want := controlPlane.Spec.PowerState; want != "" && want != managed.live.Power {
+		differences = append(differences, fmt.Sprintf("powerState: %q -> %q", managed.live.Power, want))
+	}
+	for _, kind := range windows {
+		differences = append(differences, aks.WindowField(kind))
+	}
+	for _, fixed := range fixedDifferences(managed, plan) {
+		differences = append(differences, fixed+" (Azure cannot change it)")
+	}
+	controlPlane.Status.Differences = differences[:min(len(differences), maxDifferences)]
+}

@@ -1,0 +1,160 @@
+package akscontrolplane
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/aks"
+	"github.com/capstan-provider/capstan/internal/controller"
+)
+
+// update sends at most one operation to an existing cluster.
+func (r *reconciler) update(ctx context.Context, p *pass, managed *managedCluster) error {
+	controlPlane := p.Object
+	if managed.live.Creating() {
+		return creating(managed)
+	}
+	// Power comes first, so that a fault in the other settings cannot keep a cluster from starting.
+	if !controlPlane.Observing() {
+		if err := r.reconcilePower(ctx, p, managed); err != nil {
+			return err
+		}
+	}
+	spec, err := clusterSpec(p, managed.account)
+	if err != nil {
+		return err
+	}
+	plan, err := aks.PlanCluster(managed.live, spec, recordedFields(controlPlane))
+	if err != nil {
+		return err
+	}
+	windows, windowsErr := differingWindows(ctx, controlPlane, managed)
+	setDifferences(controlPlane, managed, plan, windows)
+
+	switch {
+	case controlPlane.Observing():
+		if windowsErr != nil {
+			return windowsErr
+		}
+		return awaitingConfirmation(controlPlane)
+	case managed.busy():
+		return inProgress(managed)
+	}
+	// Windows go ahead of the settings, so that a new upgrade channel is never without its window.
+	if windowsErr == nil && managed.marked() {
+		windowsErr = r.setWindows(ctx, p, managed, windows)
+	}
+	if err := r.send(ctx, p, managed, spec, plan); err != nil {
+		return err
+	}
+	if windowsErr != nil {
+		return windowsErr
+	}
+	return outOfReach(controlPlane, managed, plan)
+}
+
+// send writes the plan, or resubmits a failed cluster. It returns nil only if there was nothing to send.
+func (r *reconciler) send(ctx context.Context, p *pass, managed *managedCluster, spec aks.ClusterSpec, plan aks.ClusterPlan) error {
+	controlPlane := p.Object
+	recordFields(controlPlane, plan.Pending)
+	if err := p.Save(ctx); err != nil {
+		return err
+	}
+	if len(plan.Kept) > 0 {
+		r.env.Recorder.Eventf(controlPlane, corev1.EventTypeWarning, "SettingKept", "Azure cannot undo these settings, so they stay: %s", fieldList(plan.Kept))
+	}
+	if len(plan.Changes) == 0 && !managed.live.Failed() {
+		return nil
+	}
+
+	now, attempt := r.env.Clock.Now(), fmt.Sprint(controlPlane.UID, controlPlane.Generation, plan.Changes)
+	if r.repeats.IsInBackOffSinceUpdate(attempt, now) || (r.repeats.Get(attempt) > 0 && now.Before(managed.operation.RetryAt)) {
+		return backingOff(managed, plan)
+	}
+	adopt := !managed.marked()
+	plan, sent, err := managed.client.UpdateCluster(ctx, managed.ref, spec, plan.Pending, adopt)
+	if err != nil {
+		return fmt.Errorf("updating managed cluster %s: %w", managed.ref.Name, err)
+	}
+	if sent {
+		r.repeats.GC()
+		r.repeats.Next(attempt, now)
+		recordFields(controlPlane, plan.Sent)
+		r.announce(controlPlane, managed, plan, adopt)
+	}
+	return inProgress(managed)
+}
+
+func (r *reconciler) announce(controlPlane *infrav1.AKSControlPlane, managed *managedCluster, plan aks.ClusterPlan, adopted bool) {
+	reason, message := "Updating", "Changing "+fieldList(plan.Changes)
+	switch {
+	case adopted:
+		reason = "Adopting"
+	case len(plan.Changes) == 0:
+		reason, message = "Resubmitting", "Resubmitting the cluster unchanged, since it is "+managed.live.ProvisioningState
+	case plan.Upgrade != nil && plan.Changes[0].Field == plan.Upgrade.Field:
+		reason, message = "Upgrading", "Changing "+plan.Upgrade.String()
+	}
+	r.env.Recorder.Event(controlPlane, corev1.EventTypeNormal, reason, message)
+}
+
+func fieldList(changes []aks.Change) string { return strings.Join(aks.FieldNames(changes), ", ") }
+
+func inProgress(managed *managedCluster) error {
+	switch {
+	case managed.operation.LastFailure != nil:
+		return controller.Waitingf(infrav1.ManagedClusterFailedReason, "Trying again after: %v", managed.operation.LastFailure)
+	case managed.live.Upgrading():
+		return controller.Waitingf(infrav1.ControlPlaneUpgradingReason, "Azure is upgrading managed cluster %s", managed.ref.Name)
+	default:
+		return controller.Waitingf(infrav1.ProvisioningReason, "Azure is updating managed cluster %s", managed.ref.Name)
+	}
+}
+
+func backingOff(managed *managedCluster, plan aks.ClusterPlan) error {
+	switch {
+	case managed.operation.LastFailure != nil:
+		return inProgress(managed)
+	case managed.live.Failed():
+		return controller.Waitingf(infrav1.ManagedClusterFailedReason,
+			"Managed cluster %s is %s and will be resubmitted. Its activity log in Azure has the cause", managed.ref.Name, managed.live.ProvisioningState)
+	default:
+		return controller.Waitingf(infrav1.ProvisioningReason, "These fields differ again after an update, and will be sent again: %s", fieldList(plan.Changes))
+	}
+}
+
+// outOfReach reports what still differs when there is nothing left to send.
+func outOfReach(controlPlane *infrav1.AKSControlPlane, managed *managedCluster, plan aks.ClusterPlan) error {
+	if len(plan.SkippedMinors) > 0 {
+		return halted(infrav1.MinorVersionSkippedReason, "AKS upgrades one minor version at a time, and the cluster runs v%s: set spec.version to %s, then %s",
+			managed.live.Version, strings.Join(plan.SkippedMinors, ", then "), controlPlane.Spec.Version)
+	}
+	if fixed := fixedDifferences(managed, plan); len(fixed) > 0 {
+		return halted(infrav1.ClusterSettingFixedReason, "Azure cannot change these on an existing cluster, so restore them in the manifest: %s", strings.Join(fixed, "; "))
+	}
+	return nil
+}
+
+func fixedDifferences(managed *managedCluster, plan aks.ClusterPlan) []string {
+	var fixed []string
+	if location := azure.Location(managed.live.Location); location != managed.account.Location {
+		fixed = append(fixed, fmt.Sprintf("location: %q -> %q", location, managed.account.Location))
+	}
+	for _, change := range plan.Fixed {
+		fixed = append(fixed, change.String())
+	}
+	return fixed
+}
+
+func awaitingConfirmation(controlPlane *infrav1.AKSControlPlane) error {
+	found := "The manifest matches Azure"
+	if differences := controlPlane.Status.Differences; len(differences) > 0 {
+		found = "Confirming would change " + strings.Join(differences, "; ")
+	}
+	return halted(infrav1.AwaitingConfirmationReason, "Only observing. Check the pools too, then set spec.adoption: Confirmed. %s", found)
+}

@@ -1,0 +1,94 @@
+package aks
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+
+	"github.com/capstan-provider/capstan/internal/azure"
+)
+
+const (
+	maxDNSPrefix = 54
+	// dnsServiceOffset is where kubeadm and AKS put cluster DNS in the service range.
+	dnsServiceOffset = 10
+)
+
+// Applied returns the record of a cluster that is created from the spec, or what is wrong with its patch.
+func (s ClusterSpec) Applied() (Applied, error) {
+	want, err := s.settings()
+	return want.applied(), err
+}
+
+// CreateCluster begins to create a cluster with its first System pool. It never writes over one that exists.
+func (c *Client) CreateCluster(ctx context.Context, ref ClusterRef, spec ClusterSpec, system PoolSpec) error {
+	body, err := newCluster(ref.Name, spec, system)
+	if err != nil {
+		return err
+	}
+	release, err := c.takeTurn(ctx, strings.ToLower(c.ClusterID(ref)))
+	if err != nil {
+		return err
+	}
+	defer release()
+
+	if live, err := c.managedCluster(ctx, ref, azure.Fresh); err != nil {
+		return err
+	} else if live != nil {
+		return &azure.Error{Kind: azure.Busy, Message: "managed cluster " + ref.Name + " has just appeared"}
+	}
+	options := &armcontainerservice.ManagedClustersClientBeginCreateOrUpdateOptions{IfNoneMatch: new("*")}
+	if _, err := c.clusters.BeginCreateOrUpdate(ctx, ref.Group, ref.Name, body, options); err != nil {
+		return fmt.Errorf("creating managed cluster %s: %w", ref.Name, err)
+	}
+	return nil
+}
+
+func newCluster(name string, spec ClusterSpec, system PoolSpec) (armcontainerservice.ManagedCluster, error) {
+	want, err := spec.settings()
+	if err != nil {
+		return armcontainerservice.ManagedCluster{}, err
+	}
+	body, err := overlay(armcontainerservice.ManagedCluster{
+		Location: &spec.Location,
+		Identity: &armcontainerservice.ManagedClusterIdentity{Type: new(armcontainerservice.ResourceIdentityTypeSystemAssigned)},
+		SKU: &armcontainerservice.ManagedClusterSKU{
+			Name: new(armcontainerservice.ManagedClusterSKUNameBase), Tier: new(armcontainerservice.ManagedClusterSKUTierFree),
+		},
+		Properties: &armcontainerservice.ManagedClusterProperties{KubernetesVersion: new(AzureVersion(spec.Version)), EnableRBAC: new(true)},
+	}, want.values)
+	if err != nil {
+		return body, err
+	}
+	properties := body.Properties
+	if properties.DNSPrefix == nil && properties.FqdnSubdomain == nil {
+		properties.DNSPrefix = new(azure.Name(name, maxDNSPrefix))
+	}
+	properties.NetworkProfile = withDefaultRanges(value(properties.NetworkProfile), spec)
+
+	profile, err := system.profile()
+	properties.AgentPoolProfiles = []*armcontainerservice.ManagedClusterAgentPoolProfile{profile}
+	return body, err
+}
+
+func withDefaultRanges(network armcontainerservice.NetworkProfile, spec ClusterSpec) *armcontainerservice.NetworkProfile {
+	podsUseNodeSubnet := value(network.NetworkPlugin) == armcontainerservice.NetworkPluginAzure && network.NetworkPluginMode == nil
+	if network.PodCidr == nil && network.PodCidrs == nil && !podsUseNodeSubnet {
+		network.PodCidr = text[string](spec.DefaultPodCIDR)
+	}
+	if network.ServiceCidr == nil && network.ServiceCidrs == nil {
+		network.ServiceCidr = text[string](spec.DefaultServiceCIDR)
+	}
+	// AKS's own default for the address ignores the range that it is given.
+	if services, err := netip.ParsePrefix(value(network.ServiceCidr)); err == nil && network.DNSServiceIP == nil {
+		address := services.Masked().Addr()
+		for range dnsServiceOffset {
+			address = address.Next()
+		}
+		network.DNSServiceIP = new(address.String())
+	}
+	return &network
+}
