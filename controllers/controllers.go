@@ -6,6 +6,7 @@ import (
 
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	"github.com/capstan-provider/capstan/controllers/aksbootstrapconfig"
 	"github.com/capstan-provider/capstan/controllers/akscontrolplane"
 	"github.com/capstan-provider/capstan/controllers/aksmachine"
 	"github.com/capstan-provider/capstan/controllers/aksmachinepool"
@@ -24,6 +25,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, env *controller.Env) error {
 		capstanidentity.Setup,
 		capstancluster.Setup,
 		akscontrolplane.Setup,
+		aksbootstrapconfig.Setup,
 		aksmachinepool.Setup,
 		aksmachine.Setup,
 		capstanmachine.Setup,

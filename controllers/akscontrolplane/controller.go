@@ -6,13 +6,16 @@ import (
 	"errors"
 	"maps"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/util/flowcontrol"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/secret"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure"
@@ -41,11 +44,17 @@ func Setup(_ context.Context, mgr ctrl.Manager, env *controller.Env) error {
 	poolChanged := controller.OnChange(func(before, after *infrav1.AKSMachinePool) bool {
 		return before.Generation != after.Generation || !maps.Equal(before.Labels, after.Labels)
 	})
+	kubeconfigs := builder.WithPredicates(predicate.NewPredicateFuncs(func(object client.Object) bool {
+		return object.GetName() == secret.Name(controller.ClusterName(object), secret.Kubeconfig)
+	}))
 	return errors.Join(
 		env.Builder(mgr, "akscontrolplane", &infrav1.AKSControlPlane{}, list).
 			Watches(&infrav1.AKSMachinePool{}, inCluster, builder.WithPredicates(poolChanged)).
+			Watches(&corev1.Secret{}, inCluster, kubeconfigs).
 			Complete(&reconciler{env: env, repeats: flowcontrol.NewBackOff(env.PollInterval, env.SyncPeriod)}),
-		env.Builder(mgr, "akscontrolplane-token", &infrav1.AKSControlPlane{}, list).Complete(&tokenRenewer{env: env}),
+		env.Builder(mgr, "akscontrolplane-token", &infrav1.AKSControlPlane{}, list).
+			Watches(&corev1.Secret{}, inCluster, kubeconfigs).
+			Complete(&tokenRenewer{env: env}),
 	)
 }
 

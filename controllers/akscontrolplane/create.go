@@ -56,7 +56,7 @@ func (r *reconciler) create(ctx context.Context, p *pass, managed *managedCluste
 	if err := managed.client.CreateCluster(ctx, managed.ref, spec, system); err != nil {
 		return err
 	}
-	r.env.Recorder.Eventf(controlPlane, corev1.EventTypeNormal, "Creating", "Creating managed cluster %s with System pool %s", managed.ref.Name, system.Name)
+	r.env.Recorder.Eventf(controlPlane, corev1.EventTypeNormal, "Creating", "Creating managed cluster %s with System pool %s", managed.ref.Name, system.Name(1))
 	return creating(managed)
 }
 

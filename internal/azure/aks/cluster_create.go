@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	maxDNSPrefix = 54
+	maxDNSPrefix     = 54
+	maxNodeGroupName = 80
 	// dnsServiceOffset is where kubeadm and AKS put cluster DNS in the service range.
 	dnsServiceOffset = 10
 )
@@ -25,7 +26,7 @@ func (s ClusterSpec) Applied() (Applied, error) {
 
 // CreateCluster begins to create a cluster with its first System pool. It never writes over one that exists.
 func (c *Client) CreateCluster(ctx context.Context, ref ClusterRef, spec ClusterSpec, system PoolSpec) error {
-	body, err := newCluster(ref.Name, spec, system)
+	body, err := newCluster(ref, spec, system)
 	if err != nil {
 		return err
 	}
@@ -47,7 +48,7 @@ func (c *Client) CreateCluster(ctx context.Context, ref ClusterRef, spec Cluster
 	return nil
 }
 
-func newCluster(name string, spec ClusterSpec, system PoolSpec) (armcontainerservice.ManagedCluster, error) {
+func newCluster(ref ClusterRef, spec ClusterSpec, system PoolSpec) (armcontainerservice.ManagedCluster, error) {
 	want, err := spec.settings()
 	if err != nil {
 		return armcontainerservice.ManagedCluster{}, err
@@ -65,7 +66,11 @@ func newCluster(name string, spec ClusterSpec, system PoolSpec) (armcontainerser
 	}
 	properties := body.Properties
 	if properties.DNSPrefix == nil && properties.FqdnSubdomain == nil {
-		properties.DNSPrefix = new(azure.Name(name, maxDNSPrefix))
+		properties.DNSPrefix = new(azure.Name(ref.Name, maxDNSPrefix))
+	}
+	// AKS refuses its own default name for the node group when that is too long.
+	if byDefault := "MC_" + ref.Group + "_" + ref.Name + "_" + spec.Location; properties.NodeResourceGroup == nil && len(byDefault) > maxNodeGroupName {
+		properties.NodeResourceGroup = new(azure.Name(strings.ToLower(byDefault), maxNodeGroupName))
 	}
 	properties.NetworkProfile = withDefaultRanges(value(properties.NetworkProfile), spec)
 
