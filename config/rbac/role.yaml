@@ -23,6 +23,7 @@ rules:
   resources:
   - secrets
   verbs:
+  - create
   - get
   - list
   - patch
@@ -67,9 +68,10 @@ rules:
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
-  - akscontrolplanes
+  - aksbootstrapconfigs
   - aksmachinepools
   - aksmachines
+  - aksmachinetemplates
   - capstanmachines
   - capstanmachinesets
   verbs:
@@ -79,6 +81,16 @@ rules:
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
+  - aksbootstrapconfigs/status
+  - akscontrolplanes/status
+  - capstanclusters/status
+  - capstanidentities/status
+  verbs:
+  - patch
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - akscontrolplanes
   - capstanclusters
   - capstanidentities
   verbs:
@@ -86,10 +98,3 @@ rules:
   - list
   - patch
   - watch
-- apiGroups:
-  - infrastructure.cluster.x-k8s.io
-  resources:
-  - capstanclusters/status
-  - capstanidentities/status
-  verbs:
-  - patch
