@@ -25,6 +25,7 @@ const usage = `Usage: sandbox COMMAND [--dir DIR] [options]
   restart-manager  Kill Capstan with SIGKILL and start it again.
   stop-manager     Kill Capstan with SIGKILL and keep it down.
   start-manager    Start Capstan if it is stopped.
+  reinstall        Install Capstan again from the checkout, after config/ or templates/ changed.
 
 "sandbox COMMAND --help" lists a command's options.`
 
@@ -45,7 +46,7 @@ func run(ctx context.Context, args []string) error {
 	switch command := args[0]; command {
 	case "up":
 		return up(ctx, args[1:])
-	case "restart-manager", "stop-manager", "start-manager":
+	case "restart-manager", "stop-manager", "start-manager", "reinstall":
 		return control(ctx, command, args[1:])
 	case "help", "-h", "--help":
 		fmt.Println(usage)

@@ -3,10 +3,8 @@ package managers
 import (
 	"context"
 	"fmt"
-	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -41,14 +39,9 @@ func (m *Manager) prepare(ctx context.Context, deployment *appsv1.Deployment) (p
 	if err := m.options.Cluster.Access(token).WriteKubeconfig(m.Kubeconfig()); err != nil {
 		return pod{}, err
 	}
-	localPaths, err := m.projectTokens(ctx, deployment, container)
-	if err != nil {
+	p := pod{image: container.Image, args: container.Args}
+	if p.env, err = m.projectToken(ctx, deployment); err != nil {
 		return pod{}, err
-	}
-
-	p := pod{image: container.Image}
-	for _, arg := range container.Args {
-		p.args = append(p.args, localPaths.Replace(arg))
 	}
 	fields := map[string]string{
 		"metadata.namespace": deployment.Namespace, "metadata.name": deployment.Name, "metadata.uid": string(deployment.UID),
@@ -56,7 +49,7 @@ func (m *Manager) prepare(ctx context.Context, deployment *appsv1.Deployment) (p
 	for _, variable := range container.Env {
 		switch from := variable.ValueFrom; {
 		case from == nil:
-			p.env = append(p.env, variable.Name+"="+localPaths.Replace(variable.Value))
+			p.env = append(p.env, variable.Name+"="+variable.Value)
 		case from.FieldRef != nil:
 			p.env = append(p.env, variable.Name+"="+fields[from.FieldRef.FieldPath])
 		case from.ResourceFieldRef != nil:
@@ -68,34 +61,26 @@ func (m *Manager) prepare(ctx context.Context, deployment *appsv1.Deployment) (p
 	return p, nil
 }
 
-// projectTokens writes the container's projected ServiceAccount tokens, which workload identity uses.
-// The replacer turns their paths in the container into the local ones.
-func (m *Manager) projectTokens(ctx context.Context, deployment *appsv1.Deployment, container corev1.Container) (*strings.Replacer, error) {
-	projections := map[string][]corev1.VolumeProjection{}
+// projectToken writes the ServiceAccount token that the pod projects for workload identity, if it has one.
+// It returns the variable with which Azure's workload identity webhook would name that file.
+func (m *Manager) projectToken(ctx context.Context, deployment *appsv1.Deployment) (env []string, err error) {
 	for _, volume := range deployment.Spec.Template.Spec.Volumes {
-		if volume.Projected != nil {
-			projections[volume.Name] = volume.Projected.Sources
+		if volume.Projected == nil {
+			continue
 		}
-	}
-	var replacements []string
-	for _, mount := range container.VolumeMounts {
-		for _, source := range projections[mount.Name] {
-			projected := source.ServiceAccountToken
-			if projected == nil {
+		for _, source := range volume.Projected.Sources {
+			if source.ServiceAccountToken == nil {
 				continue
 			}
-			token, err := m.token(ctx, deployment, strings.Fields(projected.Audience)...)
+			token, err := m.token(ctx, deployment, source.ServiceAccountToken.Audience)
 			if err != nil {
 				return nil, err
 			}
-			local := filepath.Join(m.dir, mount.Name, projected.Path)
-			if err := pki.WriteFile(local, []byte(token)); err != nil {
-				return nil, err
-			}
-			replacements = append(replacements, path.Join(mount.MountPath, projected.Path), local)
+			file := filepath.Join(m.dir, "federated-token")
+			return []string{"AZURE_FEDERATED_TOKEN_FILE=" + file}, pki.WriteFile(file, []byte(token))
 		}
 	}
-	return strings.NewReplacer(replacements...), nil
+	return nil, nil
 }
 
 func (m *Manager) token(ctx context.Context, deployment *appsv1.Deployment, audiences ...string) (string, error) {

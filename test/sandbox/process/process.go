@@ -87,6 +87,16 @@ func (p *Process) Err() error {
 	}
 }
 
+// Wait returns nil if the child runs to a successful end. It kills the child if ctx ends first.
+func (p *Process) Wait(ctx context.Context) error {
+	defer context.AfterFunc(ctx, p.Kill)()
+	<-p.done
+	if p.cmd.ProcessState.Success() {
+		return nil
+	}
+	return p.Err()
+}
+
 // Kill sends SIGKILL and waits for the child to exit. It accepts a nil or finished Process.
 func (p *Process) Kill() {
 	if p == nil {

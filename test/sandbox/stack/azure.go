@@ -30,7 +30,7 @@ func (s *Sandbox) joinAzure() error {
 func (s *Sandbox) startAzure() error {
 	o := s.options
 	machines, err := guests.New(guests.Options{
-		Dir: o.file(stateDir + "/guests"), EtcdURL: s.Cluster.EtcdURL, Log: o.Log.WithName("guests"),
+		Dir: o.file(guestsDir), EtcdURL: s.Cluster.EtcdURL, Log: o.Log.WithName("guests"),
 		APIServer: o.bin("kube-apiserver"), ControllerManager: o.bin("kube-controller-manager"), Scheduler: o.bin("kube-scheduler"),
 	})
 	if err != nil {

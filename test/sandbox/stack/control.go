@@ -44,6 +44,7 @@ func (s *Sandbox) serveControl(ctx context.Context) error {
 	})
 	mux.HandleFunc("POST /stop-manager", func(http.ResponseWriter, *http.Request) { s.Capstan.Stop() })
 	mux.HandleFunc("POST /start-manager", func(w http.ResponseWriter, _ *http.Request) { reply(w, s.Capstan.Start(life)) })
+	mux.HandleFunc("POST /reinstall", func(w http.ResponseWriter, _ *http.Request) { reply(w, s.Reinstall(life)) })
 	mux.HandleFunc("POST /restart-manager", func(w http.ResponseWriter, r *http.Request) {
 		reply(w, s.Capstan.Restart(life, r.URL.Query().Get("kubeconfig")))
 	})

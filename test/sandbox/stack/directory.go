@@ -17,6 +17,7 @@ const (
 	clusterctlConfig = "clusterctl.yaml"
 	simulatorCAFile  = "simulator-ca.crt"
 	logsDir          = "logs"
+	guestsDir        = logsDir + "/guests"
 	repositoryDir    = "repository"
 	stateDir         = "state"
 )
@@ -59,11 +60,7 @@ func claimDirectory(dir string) (release func(), err error) {
 	}
 	err = clean()
 	if usedBefore {
-		// Only the files: whoever started this sandbox may hold the directory.
-		stale, _ := filepath.Glob(filepath.Join(dir, logsDir, "*.log"))
-		for _, path := range stale {
-			err = errors.Join(err, os.Remove(path))
-		}
+		err = errors.Join(err, os.RemoveAll(filepath.Join(dir, logsDir)))
 	}
 	if err != nil {
 		release()

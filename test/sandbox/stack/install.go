@@ -2,11 +2,11 @@ package stack
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 
 	"golang.org/x/sync/errgroup"
@@ -14,6 +14,7 @@ import (
 
 	"github.com/capstan-provider/capstan/hack/release/repository"
 	"github.com/capstan-provider/capstan/test/sandbox/pki"
+	"github.com/capstan-provider/capstan/test/sandbox/process"
 )
 
 type providerEntry struct {
@@ -91,18 +92,45 @@ func (s *Sandbox) install(ctx context.Context) error {
 		if err := s.Cluster.CreateFrom(ctx, o.bin("cert-manager-crds")); err != nil {
 			return err
 		}
-		clusterctl := exec.CommandContext(ctx, o.bin("clusterctl"), "init", "--infrastructure", "capstan",
-			"--config", o.file(clusterctlConfig), "--kubeconfig", o.file(kubeconfigFile))
-		clusterctl.Env = append(os.Environ(), "GOPROXY=off", "GOGC=400")
-		// clusterctl prefers the environment to its configuration, and the caller's may be another sandbox's.
-		for name, value := range s.Env {
-			clusterctl.Env = append(clusterctl.Env, name+"="+value)
-		}
-		printed, err := clusterctl.CombinedOutput()
-		if err != nil {
-			return fmt.Errorf("clusterctl init: %w\n%s", err, printed)
-		}
-		return pki.WriteFile(o.file(logsDir+"/clusterctl.log"), printed)
+		return s.clusterctl(ctx, "init")
 	})
 	return steps.Wait()
+}
+
+// Reinstall renders the checkout again and replaces the installed Capstan with it. Objects and CRDs stay.
+func (s *Sandbox) Reinstall(ctx context.Context) error {
+	s.reinstalling.Lock()
+	defer s.reinstalling.Unlock()
+	if err := s.options.writeClusterctlConfig(ctx); err != nil {
+		return err
+	}
+	// The delete fails if an earlier attempt left nothing installed. That matters only if init fails too.
+	deleteErr := s.clusterctl(ctx, "delete")
+	if err := s.clusterctl(ctx, "init"); err != nil {
+		return errors.Join(deleteErr, err)
+	}
+	return s.Capstan.Start(ctx)
+}
+
+func (s *Sandbox) clusterctl(ctx context.Context, command string) error {
+	o := s.options
+	p, err := process.Start(process.Spec{
+		Name: "clusterctl " + command, Path: o.bin("clusterctl"), LogFile: o.file(logsDir + "/clusterctl.log"),
+		Args: []string{command, "--infrastructure=capstan", "--config=" + o.file(clusterctlConfig), "--kubeconfig=" + o.file(kubeconfigFile)},
+		Env:  s.clusterctlEnv(),
+	})
+	if err != nil {
+		return err
+	}
+	return p.Wait(ctx)
+}
+
+// clusterctlEnv repeats the variables, because clusterctl prefers the environment to its
+// configuration, and the caller's environment may be that of another sandbox.
+func (s *Sandbox) clusterctlEnv() []string {
+	env := []string{"GOPROXY=off", "GOGC=400"}
+	for name, value := range s.Env {
+		env = append(env, name+"="+value)
+	}
+	return env
 }

@@ -24,7 +24,7 @@ type Options struct {
 	Images  map[string]string
 	// Variables are set for clusterctl and exported, over the defaults.
 	Variables map[string]string
-	// GatewayAPI installs the Gateway API's CRDs and names a shared Gateway to Capstan.
+	// GatewayAPI installs the Gateway API's CRDs, and makes a namespace for the shared Gateway.
 	GatewayAPI bool
 	// Simulator configures Azure. Its guests are the sandbox's to set.
 	Simulator azuresim.Options
@@ -51,6 +51,8 @@ func (o Options) variables() map[string]string {
 		"CAPSTAN_POLL_INTERVAL":        "1s",
 		"CAPSTAN_LEFTOVER_SCAN_PERIOD": "15s",
 		"CAPSTAN_AZURE_RATE_FACTOR":    "100",
+		"CAPSTAN_GATEWAY":              gatewayNamespace + "/shared",
+		"CAPSTAN_GATEWAY_DOMAIN":       "clusters.test",
 
 		"CAPSTAN_IDENTITY":                 identityName,
 		"KUBERNETES_VERSION":               "v1.34.2",
@@ -65,10 +67,6 @@ func (o Options) variables() map[string]string {
 	}
 	if o.Simulator.RateLimits {
 		variables["CAPSTAN_AZURE_RATE_FACTOR"] = "1"
-	}
-	if o.GatewayAPI {
-		variables["CAPSTAN_GATEWAY"] = gatewayNamespace + "/shared"
-		variables["CAPSTAN_GATEWAY_DOMAIN"] = "clusters.test"
 	}
 	maps.Copy(variables, o.Variables)
 	return variables

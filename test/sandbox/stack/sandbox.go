@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -28,8 +29,9 @@ type Sandbox struct {
 	// Simulator is nil when the sandbox uses another's.
 	Simulator *azuresim.Simulator
 
-	options Options
-	closers []func()
+	options      Options
+	closers      []func()
+	reinstalling sync.Mutex
 }
 
 // Up starts a sandbox and returns once DIR/env is written. Only the start is bounded by ctx.
@@ -113,7 +115,7 @@ func (s *Sandbox) startManagers(ctx context.Context) error {
 		{Label: "cluster-api", Name: "capi-core", Binary: o.bin("capi-core"), ExtraArgs: outsidePod},
 		{Label: "bootstrap-kubeadm", Name: "capi-bootstrap", Binary: o.bin("capi-bootstrap"), ExtraArgs: outsidePod},
 		{Label: "control-plane-kubeadm", Name: "capi-control-plane", Binary: o.bin("capi-control-plane"), ExtraArgs: outsidePod},
-		{Label: repository.Label, Name: "manager", Binary: o.Manager, Images: o.Images},
+		{Label: repository.Label, Name: "manager", Binary: o.Manager, Images: o.Images, ExtraArgs: []string{"--webhook-host=127.0.0.1"}},
 	}
 	steps, ctx := errgroup.WithContext(ctx)
 	steps.Go(func() error { return s.Cluster.StartControllers(ctx) })
