@@ -2,6 +2,7 @@ package management
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Create creates every object of a YAML stream, in order.
-func (c *Cluster) Create(ctx context.Context, manifests []byte) error {
+// Create creates every object of a YAML stream, in order, unless it exists. It reports every refusal.
+func (c *Cluster) Create(ctx context.Context, manifests []byte, options ...client.CreateOption) error {
 	objects, err := utilyaml.ToUnstructured(manifests)
 	if err != nil {
 		return err
@@ -21,15 +22,15 @@ func (c *Cluster) Create(ctx context.Context, manifests []byte) error {
 		return err
 	}
 	for _, object := range objects {
-		if err := admin.Create(ctx, &object); err != nil {
-			return fmt.Errorf("creating %s %s: %w", object.GetKind(), object.GetName(), err)
+		if refusal := admin.Create(ctx, &object, options...); client.IgnoreAlreadyExists(refusal) != nil {
+			err = errors.Join(err, fmt.Errorf("creating %s %s: %w", object.GetKind(), object.GetName(), refusal))
 		}
 	}
-	return nil
+	return err
 }
 
 // CreateFrom creates the objects of every YAML file in dir.
-func (c *Cluster) CreateFrom(ctx context.Context, dir string) error {
+func (c *Cluster) CreateFrom(ctx context.Context, dir string, options ...client.CreateOption) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return err
@@ -45,5 +46,5 @@ func (c *Cluster) CreateFrom(ctx context.Context, dir string) error {
 		}
 		stream = append(append(stream, content...), "\n---\n"...)
 	}
-	return c.Create(ctx, stream)
+	return c.Create(ctx, stream, options...)
 }

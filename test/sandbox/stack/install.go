@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sync/errgroup"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/capstan-provider/capstan/hack/release/repository"
@@ -36,7 +37,7 @@ func (o Options) writeRepository(ctx context.Context) (string, error) {
 		return "", err
 	}
 	root := o.file(repositoryDir)
-	release := repository.Release{Source: o.Source, Kustomize: o.bin("kustomize"), Version: version}
+	release := repository.Release{Source: o.Source, Kustomize: o.bin("kustomize"), Version: version, Image: "registry.test/capstan:" + version}
 	return repository.Dir(root, version), release.Write(ctx, root)
 }
 
@@ -88,6 +89,7 @@ func (s *Sandbox) install(ctx context.Context) error {
 			return s.Cluster.Create(ctx, []byte("apiVersion: v1\nkind: Namespace\nmetadata: {name: "+gatewayNamespace+"}"))
 		})
 	}
+	steps.Go(func() error { return s.checkCRDs(ctx) })
 	steps.Go(func() error {
 		if err := s.Cluster.CreateFrom(ctx, o.bin("cert-manager-crds")); err != nil {
 			return err
@@ -97,11 +99,20 @@ func (s *Sandbox) install(ctx context.Context) error {
 	return steps.Wait()
 }
 
+// checkCRDs reports at once every CRD of the checkout that the API server refuses.
+// clusterctl would retry the first of them for minutes.
+func (s *Sandbox) checkCRDs(ctx context.Context) error {
+	if s.options.Release != "" {
+		return nil
+	}
+	return s.Cluster.CreateFrom(ctx, filepath.Join(s.options.Source, "config", "crd", "bases"), client.DryRunAll)
+}
+
 // Reinstall renders the checkout again and replaces the installed Capstan with it. Objects and CRDs stay.
 func (s *Sandbox) Reinstall(ctx context.Context) error {
 	s.reinstalling.Lock()
 	defer s.reinstalling.Unlock()
-	if err := s.options.writeClusterctlConfig(ctx); err != nil {
+	if err := errors.Join(s.options.writeClusterctlConfig(ctx), s.checkCRDs(ctx)); err != nil {
 		return err
 	}
 	// The delete fails if an earlier attempt left nothing installed. That matters only if init fails too.
