@@ -1,0 +1,79 @@
+package capstanmachine
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/controller"
+)
+
+const (
+	controllerName  = "capstanmachine"
+	providerIDIndex = "capstanmachine.providerID"
+	setIndex        = "capstanmachine.set"
+)
+
+// Setup adds the controller to a manager.
+func Setup(ctx context.Context, mgr ctrl.Manager, env *controller.Env) error {
+	indexes := map[string]func(*infrav1.CapstanMachine) string{
+		providerIDIndex: func(m *infrav1.CapstanMachine) string { return strings.ToLower(m.Spec.ProviderID) },
+		setIndex:        func(m *infrav1.CapstanMachine) string { return controller.OwnerName(m, infrav1.CapstanMachineSetKind) },
+	}
+	for name, keyOf := range indexes {
+		err := mgr.GetFieldIndexer().IndexField(ctx, &infrav1.CapstanMachine{}, name, func(object client.Object) []string {
+			if machine, ok := object.(*infrav1.CapstanMachine); ok && keyOf(machine) != "" {
+				return []string{keyOf(machine)}
+			}
+			return nil
+		})
+		if err != nil {
+			return fmt.Errorf("adding index %s: %w", name, err)
+		}
+	}
+
+	r := &reconciler{Env: env}
+	list := &infrav1.CapstanMachineList{}
+	built, err := env.Builder(mgr, controllerName, &infrav1.CapstanMachine{}, list).
+		Watches(&clusterv1.Machine{},
+			handler.EnqueueRequestsFromMapFunc(util.MachineToInfrastructureMapFunc(infrav1.GroupVersion.WithKind(infrav1.CapstanMachineKind))),
+			builder.WithPredicates(controller.OnChange(machineChanged))).
+		Watches(&infrav1.CapstanMachineSet{}, handler.EnqueueRequestsFromMapFunc(r.machinesOfSet),
+			builder.WithPredicates(controller.OnChange(policyChanged))).
+		WatchesRawSource(env.Clusters.GetClusterSource(controllerName, env.InCluster(list))).
+		Build(r)
+	if err != nil {
+		return fmt.Errorf("building the %s controller: %w", controllerName, err)
+	}
+	r.nodes = controller.NodeWatch{Clusters: env.Clusters, Name: controllerName, Controller: built, Requests: r.machineOfNode}
+	return nil
+}
+
+// machineChanged leaves out status, which changes often. Deletion raises the generation.
+func machineChanged(before, after *clusterv1.Machine) bool {
+	return before.Generation != after.Generation || !maps.Equal(before.Annotations, after.Annotations)
+}
+
+func policyChanged(before, after *infrav1.CapstanMachineSet) bool {
+	return !equality.Semantic.DeepEqual(before.Spec.Deletion, after.Spec.Deletion) || !before.DeletionTimestamp.Equal(after.DeletionTimestamp)
+}
+
+func (r *reconciler) machinesOfSet(ctx context.Context, set client.Object) []ctrl.Request {
+	return r.Requests(ctx, &infrav1.CapstanMachineList{}, client.InNamespace(set.GetNamespace()), client.MatchingFields{setIndex: set.GetName()})
+}
+
+func (r *reconciler) machineOfNode(ctx context.Context, cluster client.ObjectKey, node *corev1.Node) []ctrl.Request {
+	return r.Requests(ctx, &infrav1.CapstanMachineList{}, client.InNamespace(cluster.Namespace),
+		client.MatchingFields{providerIDIndex: strings.ToLower(node.Spec.ProviderID)})
+}

@@ -1,0 +1,118 @@
+// Package cloudconfig keeps the Secret from which a cluster's VMs get cloud-provider-azure's azure.json.
+package cloudconfig
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/controller"
+)
+
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=get;create;patch
+
+const (
+	secretSuffix    = "-azure-json"
+	controlPlaneKey = "control-plane-azure.json"
+	workerKey       = "worker-node-azure.json"
+)
+
+type reconciler struct{ *controller.Env }
+
+// Setup adds the controller to a manager.
+func Setup(_ context.Context, mgr ctrl.Manager, env *controller.Env) error {
+	list := &infrav1.CapstanClusterList{}
+	ofControlPlane := predicate.NewPredicateFuncs(func(machine client.Object) bool {
+		_, labelled := machine.GetLabels()[clusterv1.MachineControlPlaneLabel]
+		return labelled
+	})
+	return env.Builder(mgr, "cloudconfig", &infrav1.CapstanCluster{}, list).
+		Watches(&infrav1.CapstanMachine{}, handler.EnqueueRequestsFromMapFunc(env.InCluster(list)),
+			builder.WithPredicates(ofControlPlane, predicate.LabelChangedPredicate{})).
+		Complete(reconciler{env})
+}
+
+func (r reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	return controller.RunSecondary(ctx, r.Env, request, &infrav1.CapstanCluster{}, r.reconcile)
+}
+
+func (r reconciler) reconcile(ctx context.Context, pass *controller.Pass[*infrav1.CapstanCluster]) (ctrl.Result, error) {
+	cluster := pass.Cluster
+	if cluster == nil || pass.ClusterDeleting() || pass.Deleting() ||
+		cluster.Spec.ControlPlaneRef.Kind == "AKSControlPlane" || pass.Object.Status.Network.NodeSubnet.ID == "" {
+		return ctrl.Result{}, nil
+	}
+	files, err := r.files(ctx, pass.Object, cluster)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: cluster.Name + secretSuffix}}
+	_, err = controllerutil.CreateOrPatch(ctx, r.Client, secret, func() error {
+		if secret.ResourceVersion == "" {
+			secret.Type = clusterv1.ClusterSecretType
+			secret.Labels = map[string]string{clusterv1.ClusterNameLabel: cluster.Name}
+		} else if controller.OwnerName(secret, "CapstanCluster") == "" {
+			// The user has brought an azure.json of their own.
+			return nil
+		}
+		if secret.Data == nil {
+			secret.Data = map[string][]byte{}
+		}
+		maps.Copy(secret.Data, files)
+		return controllerutil.SetOwnerReference(pass.Object, secret, r.Client.Scheme())
+	})
+	if err != nil {
+		return ctrl.Result{}, fmt.Errorf("saving Secret %s: %w", secret.Name, err)
+	}
+	return r.Rest(), nil
+}
+
+// files leaves out the control plane's until its identity is known. Its bootstrap data waits for the key.
+func (r reconciler) files(ctx context.Context, capstanCluster *infrav1.CapstanCluster, cluster *clusterv1.Cluster) (map[string][]byte, error) {
+	account, err := r.AccountOf(ctx, capstanCluster, cluster.Name)
+	if err != nil {
+		return nil, err
+	}
+	machines := &infrav1.CapstanMachineList{}
+	if err := r.Client.List(ctx, machines, client.InNamespace(cluster.Namespace),
+		client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name}, client.HasLabels{clusterv1.MachineControlPlaneLabel}); err != nil {
+		return nil, fmt.Errorf("listing control plane machines: %w", err)
+	}
+
+	identities := map[string]infrav1.ResourceID{workerKey: ""}
+	if len(machines.Items) > 0 {
+		identities[controlPlaneKey] = nextIdentity(machines.Items)
+	}
+	files := map[string][]byte{}
+	for key, identity := range identities {
+		if files[key], err = render(account, cluster.Name, identity); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// nextIdentity is that of the newest machine, the one whose bootstrap data is written next.
+func nextIdentity(machines []infrav1.CapstanMachine) infrav1.ResourceID {
+	newest := slices.MaxFunc(machines, func(a, b infrav1.CapstanMachine) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	})
+	if len(newest.Spec.UserAssignedIdentityIDs) == 0 {
+		return ""
+	}
+	return newest.Spec.UserAssignedIdentityIDs[0]
+}
