@@ -10,12 +10,14 @@ import (
 	"github.com/capstan-provider/capstan/controllers/akscontrolplane"
 	"github.com/capstan-provider/capstan/controllers/aksmachine"
 	"github.com/capstan-provider/capstan/controllers/aksmachinepool"
+	"github.com/capstan-provider/capstan/controllers/availabilityset"
 	"github.com/capstan-provider/capstan/controllers/capstancluster"
 	"github.com/capstan-provider/capstan/controllers/capstanidentity"
 	"github.com/capstan-provider/capstan/controllers/capstanmachine"
 	"github.com/capstan-provider/capstan/controllers/capstanmachineset"
 	"github.com/capstan-provider/capstan/controllers/capstanmachinetemplate"
 	"github.com/capstan-provider/capstan/controllers/capstanremediation"
+	"github.com/capstan-provider/capstan/controllers/cloudconfig"
 	"github.com/capstan-provider/capstan/internal/controller"
 )
 
@@ -30,6 +32,8 @@ func Setup(ctx context.Context, mgr ctrl.Manager, env *controller.Env) error {
 		aksmachine.Setup,
 		capstanmachine.Setup,
 		capstanmachinetemplate.Setup,
+		cloudconfig.Setup,
+		availabilityset.Setup,
 		capstanmachineset.Setup,
 		capstanremediation.Setup,
 	} {

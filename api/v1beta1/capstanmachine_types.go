@@ -35,11 +35,27 @@ type TemplatedMachineSpec struct {
 	Placement MachinePlacement `json:"placement,omitempty"`
 }
 
-// CapstanMachineSpec describes one VM. Only providerID can be set after creation.
+// CapstanMachineSpec describes one VM. It is applied once, when the VM is created.
 // +kubebuilder:validation:XValidation:rule="!has(self.zone) || !(has(self.availabilitySetName) || (has(self.placement) && self.placement == 'AvailabilitySet'))",message="a VM is in a zone or in an availability set, never both: remove one"
 // +kubebuilder:validation:XValidation:rule="!has(self.spot) || !has(self.availabilitySetName)",message="Azure refuses Spot VMs in an availability set: remove spot or availabilitySetName"
 // +kubebuilder:validation:XValidation:rule="!has(self.availabilitySetName) || !has(self.placement) || self.placement == 'AvailabilitySet'",message="placement NoAvailabilitySet contradicts availabilitySetName: remove one"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.providerID) || (has(self.providerID) && self.providerID == oldSelf.providerID)",message="providerID records the VM that ran and cannot change: delete the Machine to replace it"
+// +kubebuilder:validation:XValidation:rule="self.vmSize == oldSelf.vmSize",message="vmSize cannot change: delete the Machine to replace it"
+// +kubebuilder:validation:XValidation:rule="has(self.image) ? has(oldSelf.image) && self.image == oldSelf.image : !has(oldSelf.image)",message="image cannot change: delete the Machine to replace it"
+// +kubebuilder:validation:XValidation:rule="has(self.osDisk) ? has(oldSelf.osDisk) && self.osDisk == oldSelf.osDisk : !has(oldSelf.osDisk)",message="osDisk cannot change: delete the Machine to replace it"
+// +kubebuilder:validation:XValidation:rule="has(self.dataDisks) ? has(oldSelf.dataDisks) && self.dataDisks == oldSelf.dataDisks : !has(oldSelf.dataDisks)",message="dataDisks cannot change: delete the Machine to replace it"
+// +kubebuilder:validation:XValidation:rule="(has(self.sshPublicKey) ? self.sshPublicKey : '') == (has(oldSelf.sshPublicKey) ? oldSelf.sshPublicKey : '')",message="sshPublicKey cannot change: delete the Machine to replace it"
+// +kubebuilder:validation:XValidation:rule="has(self.bootDiagnostics) ? has(oldSelf.bootDiagnostics) && self.bootDiagnostics == oldSelf.bootDiagnostics : !has(oldSelf.bootDiagnostics)",message="bootDiagnostics cannot change: delete the Machine to replace it"
+// +kubebuilder:validation:XValidation:rule="has(self.spot) ? has(oldSelf.spot) && self.spot == oldSelf.spot : !has(oldSelf.spot)",message="spot cannot change: delete the Machine to replace it"
+// +kubebuilder:validation:XValidation:rule="has(self.userAssignedIdentityIDs) ? has(oldSelf.userAssignedIdentityIDs) && self.userAssignedIdentityIDs == oldSelf.userAssignedIdentityIDs : !has(oldSelf.userAssignedIdentityIDs)",message="userAssignedIdentityIDs cannot change: delete the Machine to replace it"
+// +kubebuilder:validation:XValidation:rule="has(self.trustedLaunch) ? has(oldSelf.trustedLaunch) && self.trustedLaunch == oldSelf.trustedLaunch : !has(oldSelf.trustedLaunch)",message="trustedLaunch cannot change: delete the Machine to replace it"
+// +kubebuilder:validation:XValidation:rule="has(self.encryptionAtHost) ? has(oldSelf.encryptionAtHost) && self.encryptionAtHost == oldSelf.encryptionAtHost : !has(oldSelf.encryptionAtHost)",message="encryptionAtHost cannot change: delete the Machine to replace it"
+// +kubebuilder:validation:XValidation:rule="has(self.network) ? has(oldSelf.network) && self.network == oldSelf.network : !has(oldSelf.network)",message="network cannot change: delete the Machine to replace it"
+// +kubebuilder:validation:XValidation:rule="has(self.tags) ? has(oldSelf.tags) && self.tags == oldSelf.tags : !has(oldSelf.tags)",message="tags cannot change: delete the Machine to replace it"
+// +kubebuilder:validation:XValidation:rule="has(self.placement) ? has(oldSelf.placement) && self.placement == oldSelf.placement : !has(oldSelf.placement)",message="placement cannot change: delete the Machine to replace it"
+// +kubebuilder:validation:XValidation:rule="has(self.version) ? has(oldSelf.version) && self.version == oldSelf.version : !has(oldSelf.version)",message="version cannot change: delete the Machine to replace it"
+// +kubebuilder:validation:XValidation:rule="has(self.zone) ? has(oldSelf.zone) && self.zone == oldSelf.zone : !has(oldSelf.zone)",message="zone cannot change: delete the Machine to replace it"
+// +kubebuilder:validation:XValidation:rule="has(self.availabilitySetName) ? has(oldSelf.availabilitySetName) && self.availabilitySetName == oldSelf.availabilitySetName : !has(oldSelf.availabilitySetName)",message="availabilitySetName cannot change: delete the Machine to replace it"
 type CapstanMachineSpec struct {
 	TemplatedMachineSpec `json:",inline"`
 

@@ -16,6 +16,7 @@ rules:
   resources:
   - namespaces
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -44,6 +45,7 @@ rules:
   - cluster.x-k8s.io
   resources:
   - clusters
+  - machinedeployments
   - machinepools
   verbs:
   - get
@@ -61,10 +63,17 @@ rules:
   resources:
   - machines
   verbs:
+  - delete
   - get
   - list
   - patch
   - watch
+- apiGroups:
+  - controlplane.cluster.x-k8s.io
+  resources:
+  - kubeadmcontrolplanes
+  verbs:
+  - get
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
@@ -72,8 +81,8 @@ rules:
   - aksmachinepools
   - aksmachines
   - aksmachinetemplates
-  - capstanmachines
   - capstanmachinesets
+  - capstanmachinetemplates
   verbs:
   - get
   - list
@@ -85,6 +94,8 @@ rules:
   - akscontrolplanes/status
   - capstanclusters/status
   - capstanidentities/status
+  - capstanmachines/status
+  - capstanmachinetemplates/status
   verbs:
   - patch
 - apiGroups:
@@ -94,6 +105,16 @@ rules:
   - capstanclusters
   - capstanidentities
   verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - capstanmachines
+  verbs:
+  - delete
   - get
   - list
   - patch

@@ -40,18 +40,18 @@ func (r *reconciler) hold(ctx context.Context, p *pass) error {
 
 // prepareRemoval serves a Machine that is being deleted and has not yet deleted its CapstanMachine.
 func (r *reconciler) prepareRemoval(ctx context.Context, p *pass) (ctrl.Result, error) {
-	if !disruption.Held(p.machine) {
-		setDeleting(p.Object, infrav1.DeletingReason, "Waiting for Cluster API to finish with the Machine's Node")
-		return ctrl.Result{}, nil
-	}
 	orphan, err := r.orphans(ctx, p)
 	switch {
 	case err != nil:
 		return ctrl.Result{}, err
-	case orphan:
+	case orphan && !p.controlPlane():
 		return ctrl.Result{}, client.IgnoreNotFound(r.Client.Delete(ctx, p.Object.DeepCopy()))
 	case !p.inSet():
-		return ctrl.Result{}, r.patchMachine(ctx, p.machine, func(machine *clusterv1.Machine) { delete(machine.Annotations, disruption.Hook) })
+		setDeleting(p.Object, infrav1.DeletingReason, "Waiting for Cluster API to finish with the Machine's Node")
+		if disruption.Held(p.machine) {
+			err = r.patchMachine(ctx, p.machine, func(machine *clusterv1.Machine) { delete(machine.Annotations, disruption.Hook) })
+		}
+		return ctrl.Result{}, err
 	}
 	if drained, err := r.drain(ctx, p); !drained {
 		return r.Poll(), err

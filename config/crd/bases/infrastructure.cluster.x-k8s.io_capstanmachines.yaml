@@ -474,6 +474,60 @@ spec:
                 the Machine to replace it'
               rule: '!has(oldSelf.providerID) || (has(self.providerID) && self.providerID
                 == oldSelf.providerID)'
+            - message: 'vmSize cannot change: delete the Machine to replace it'
+              rule: self.vmSize == oldSelf.vmSize
+            - message: 'image cannot change: delete the Machine to replace it'
+              rule: 'has(self.image) ? has(oldSelf.image) && self.image == oldSelf.image
+                : !has(oldSelf.image)'
+            - message: 'osDisk cannot change: delete the Machine to replace it'
+              rule: 'has(self.osDisk) ? has(oldSelf.osDisk) && self.osDisk == oldSelf.osDisk
+                : !has(oldSelf.osDisk)'
+            - message: 'dataDisks cannot change: delete the Machine to replace it'
+              rule: 'has(self.dataDisks) ? has(oldSelf.dataDisks) && self.dataDisks
+                == oldSelf.dataDisks : !has(oldSelf.dataDisks)'
+            - message: 'sshPublicKey cannot change: delete the Machine to replace
+                it'
+              rule: '(has(self.sshPublicKey) ? self.sshPublicKey : '''') == (has(oldSelf.sshPublicKey)
+                ? oldSelf.sshPublicKey : '''')'
+            - message: 'bootDiagnostics cannot change: delete the Machine to replace
+                it'
+              rule: 'has(self.bootDiagnostics) ? has(oldSelf.bootDiagnostics) && self.bootDiagnostics
+                == oldSelf.bootDiagnostics : !has(oldSelf.bootDiagnostics)'
+            - message: 'spot cannot change: delete the Machine to replace it'
+              rule: 'has(self.spot) ? has(oldSelf.spot) && self.spot == oldSelf.spot
+                : !has(oldSelf.spot)'
+            - message: 'userAssignedIdentityIDs cannot change: delete the Machine
+                to replace it'
+              rule: 'has(self.userAssignedIdentityIDs) ? has(oldSelf.userAssignedIdentityIDs)
+                && self.userAssignedIdentityIDs == oldSelf.userAssignedIdentityIDs
+                : !has(oldSelf.userAssignedIdentityIDs)'
+            - message: 'trustedLaunch cannot change: delete the Machine to replace
+                it'
+              rule: 'has(self.trustedLaunch) ? has(oldSelf.trustedLaunch) && self.trustedLaunch
+                == oldSelf.trustedLaunch : !has(oldSelf.trustedLaunch)'
+            - message: 'encryptionAtHost cannot change: delete the Machine to replace
+                it'
+              rule: 'has(self.encryptionAtHost) ? has(oldSelf.encryptionAtHost) &&
+                self.encryptionAtHost == oldSelf.encryptionAtHost : !has(oldSelf.encryptionAtHost)'
+            - message: 'network cannot change: delete the Machine to replace it'
+              rule: 'has(self.network) ? has(oldSelf.network) && self.network == oldSelf.network
+                : !has(oldSelf.network)'
+            - message: 'tags cannot change: delete the Machine to replace it'
+              rule: 'has(self.tags) ? has(oldSelf.tags) && self.tags == oldSelf.tags
+                : !has(oldSelf.tags)'
+            - message: 'placement cannot change: delete the Machine to replace it'
+              rule: 'has(self.placement) ? has(oldSelf.placement) && self.placement
+                == oldSelf.placement : !has(oldSelf.placement)'
+            - message: 'version cannot change: delete the Machine to replace it'
+              rule: 'has(self.version) ? has(oldSelf.version) && self.version == oldSelf.version
+                : !has(oldSelf.version)'
+            - message: 'zone cannot change: delete the Machine to replace it'
+              rule: 'has(self.zone) ? has(oldSelf.zone) && self.zone == oldSelf.zone
+                : !has(oldSelf.zone)'
+            - message: 'availabilitySetName cannot change: delete the Machine to replace
+                it'
+              rule: 'has(self.availabilitySetName) ? has(oldSelf.availabilitySetName)
+                && self.availabilitySetName == oldSelf.availabilitySetName : !has(oldSelf.availabilitySetName)'
             - message: 'Azure refuses Spot VMs in an availability set: remove spot
                 or placement'
               rule: '!has(self.spot) || !has(self.placement) || self.placement !=

@@ -1,0 +1,47 @@
+package webhooks
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/cluster-api/util/topology"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+)
+
+// +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-capstanmachinetemplate,mutating=false,failurePolicy=fail,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=capstanmachinetemplates,verbs=update,versions=v1beta1,name=capstanmachinetemplate.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
+
+func init() {
+	register(func(mgr ctrl.Manager) error {
+		return ctrl.NewWebhookManagedBy(mgr, &infrav1.CapstanMachineTemplate{}).WithValidator(capstanMachineTemplateValidator{}).Complete()
+	})
+}
+
+// capstanMachineTemplateValidator keeps templates immutable. CEL cannot, since the rule must yield
+// to the dry runs with which a ClusterClass finds out whether a template has to be replaced.
+type capstanMachineTemplateValidator struct{}
+
+func (capstanMachineTemplateValidator) ValidateCreate(context.Context, *infrav1.CapstanMachineTemplate) (admission.Warnings, error) {
+	return nil, nil
+}
+
+func (capstanMachineTemplateValidator) ValidateUpdate(ctx context.Context, before, after *infrav1.CapstanMachineTemplate) (admission.Warnings, error) {
+	request, err := admission.RequestFromContext(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if topology.IsDryRunRequest(request, after) || equality.Semantic.DeepEqual(before.Spec.Template.Spec, after.Spec.Template.Spec) {
+		return nil, nil
+	}
+	return nil, apierrors.NewInvalid(infrav1.GroupVersion.WithKind(infrav1.CapstanMachineTemplateKind).GroupKind(), after.Name, field.ErrorList{
+		field.Forbidden(field.NewPath("spec", "template", "spec"), "a machine template is immutable: create one with a new name and refer to that"),
+	})
+}
+
+func (capstanMachineTemplateValidator) ValidateDelete(context.Context, *infrav1.CapstanMachineTemplate) (admission.Warnings, error) {
+	return nil, nil
+}
