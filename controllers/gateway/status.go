@@ -1,0 +1,67 @@
+package gateway
+
+import (
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/internal/gateway"
+)
+
+// routeReady reports the gateway's answer to the route as it is now. An answer to an earlier generation is none.
+func routeReady(route *gatewayv1.TLSRoute, parent types.NamespacedName) metav1.Condition {
+	var answers []metav1.Condition
+	for _, status := range route.Status.Parents {
+		if string(status.ParentRef.Name) == parent.Name {
+			answers = status.Conditions
+		}
+	}
+	for _, question := range []gatewayv1.RouteConditionType{gatewayv1.RouteConditionAccepted, gatewayv1.RouteConditionResolvedRefs} {
+		answer := meta.FindStatusCondition(answers, string(question))
+		switch {
+		case answer == nil || answer.ObservedGeneration < route.Generation || answer.Status == metav1.ConditionUnknown:
+			return controller.False(infrav1.GatewayRouteReadyCondition, infrav1.RoutePendingReason,
+				fmt.Sprintf("Waiting for Gateway %s to accept TLSRoute %s", parent, route.Name))
+		case answer.Status == metav1.ConditionFalse:
+			return controller.False(infrav1.GatewayRouteReadyCondition, infrav1.RouteRefusedReason,
+				fmt.Sprintf("Gateway %s refused TLSRoute %s: %s: %s", parent, route.Name, answer.Reason, answer.Message))
+		}
+	}
+	return controller.True(infrav1.GatewayRouteReadyCondition, infrav1.RouteAcceptedReason, whyNoMove)
+}
+
+func deleting(message string) metav1.Condition {
+	return controller.False(infrav1.GatewayRouteReadyCondition, infrav1.DeletingReason, message)
+}
+
+// explain gives the publisher's errors their condition reasons.
+func explain(err error) error {
+	if held, isHeld := errors.AsType[*gateway.StillThereError](err); isHeld {
+		return controller.Waitingf(infrav1.RoutePendingReason, "%v", held)
+	}
+	if errors.Is(err, gateway.ErrNoGatewayAPI) {
+		return controller.Waitingf(infrav1.GatewayAPIMissingReason, "apiServer.type is Gateway, but %v: install Gateway API 1.5 or later", err)
+	}
+	return err
+}
+
+// announce records an Event when the gateway's verdict changes.
+func (r *reconciler) announce(cluster *infrav1.CapstanCluster, ready metav1.Condition) {
+	if conditions.GetReason(cluster, ready.Type) == ready.Reason {
+		return
+	}
+	switch ready.Reason {
+	case infrav1.RouteAcceptedReason:
+		r.env.Recorder.Event(cluster, corev1.EventTypeNormal, ready.Reason, "Published as "+cluster.Spec.ControlPlaneEndpoint.String())
+	case infrav1.RouteRefusedReason, infrav1.GatewayAPIMissingReason, infrav1.GatewayNotConfiguredReason, infrav1.GatewayEndpointInvalidReason:
+		r.env.Recorder.Event(cluster, corev1.EventTypeWarning, ready.Reason, ready.Message)
+	}
+}
