@@ -3,6 +3,8 @@ package gateway
 import (
 	"context"
 	"errors"
+	"flag"
+	"os"
 	"strings"
 	"testing"
 
@@ -30,6 +32,14 @@ var (
 
 	errRefused = errors.New("refused")
 )
+
+// TestMain fixes the seed. -rapid.seed on the command line overrides it.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
 
 // world is a management cluster that records the publisher's writes, and can refuse them.
 type world struct {

@@ -1,0 +1,7 @@
+# Values for the Helm chart azuredisk-csi-driver 1.34.4.
+controller:
+  # Only control plane VMs have the identity that may attach disks.
+  runOnControlPlane: true
+  replicas: 1
+windows:
+  enabled: false
