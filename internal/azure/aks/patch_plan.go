@@ -1,6 +1,7 @@
 package aks
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -16,6 +17,9 @@ import (
 // For a patched field that has been sent it also holds a digest of the value, since Azure may accept a
 // field and never return it.
 type Applied map[string]string
+
+// unsent stands for the digest of a patched field that has not been sent.
+const unsent = "patch"
 
 // ParseApplied reads a record from its annotation. A missing or damaged one is empty.
 func ParseApplied(annotation string) Applied {
@@ -149,7 +153,7 @@ func (d *Diff) set(live json.RawMessage, want settings, last Applied, r rules) [
 
 		d.Pending[pointer], d.Sent[pointer] = "", ""
 		if want.patched[pointer] {
-			d.Pending[pointer], d.Sent[pointer] = last[pointer], digest(value)
+			d.Pending[pointer], d.Sent[pointer] = cmp.Or(last[pointer], unsent), digest(value)
 			if last[pointer] == digest(value) && (from == nil || string(value) == null) {
 				continue
 			}

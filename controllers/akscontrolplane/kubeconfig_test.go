@@ -1,0 +1,81 @@
+package akscontrolplane
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+)
+
+const entraKubeconfig = `
+current-context: shop
+contexts: [{name: shop, context: {cluster: shop, user: me}}]
+clusters: [{name: shop, cluster: {server: "https://shop.example.invalid"}}]
+users: [{name: me, user: {exec: {apiVersion: client.authentication.k8s.io/v1beta1, command: kubelogin}}}]
+`
+
+func TestTokenKubeconfigHasNoExecPluginAndKeepsItsTimes(t *testing.T) {
+	now := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
+	parsed, err := parseKubeconfig([]byte(entraKubeconfig))
+	require.NoError(t, err)
+	assert.False(t, parsed.usable(now))
+
+	stored := &corev1.Secret{}
+	require.NoError(t, parsed.withToken("bearer", now, now.Add(time.Hour)).storeIn(stored, "shop"))
+	assert.NotContains(t, string(stored.Data["value"]), "kubelogin")
+
+	read := kubeconfigIn(stored)
+	assert.Equal(t, clusterv1.APIEndpoint{Host: "shop.example.invalid", Port: 443}, read.endpoint)
+	assert.True(t, read.usable(now.Add(59*time.Minute)))
+	assert.False(t, read.usable(now.Add(time.Hour)))
+	assert.Equal(t, read.renewAt(), read.withToken("bearer", now.Add(40*time.Minute), now.Add(time.Hour)).renewAt(), "the same token is no renewal")
+}
+
+func TestRenewalIsTriedWhileTheSDKWouldIssueANewToken(t *testing.T) {
+	// The SDK serves its cached token until the last five minutes.
+	const cacheMargin = 5 * time.Minute
+	for _, life := range []time.Duration{10 * time.Second, 6 * time.Minute, time.Hour, 24 * time.Hour} {
+		now := time.Unix(0, 0)
+		current := kubeconfig{issued: now, expires: now.Add(life)}
+		tries := 0
+		for ; tries == 0 || current.expires.Sub(now) > cacheMargin; tries++ {
+			now = now.Add(nextRenewal(current, now))
+		}
+		assert.GreaterOrEqual(t, current.expires.Sub(now), min(life, cacheMargin)/2, life)
+		assert.Less(t, tries, 10, life)
+	}
+}
+
+func TestUnreadableKubeconfigIsNeverQuoted(t *testing.T) {
+	for _, data := range []string{"", "users: hunter2", "current-context: hunter2", "\x00hunter2"} {
+		_, err := parseKubeconfig([]byte(data))
+		require.Error(t, err)
+		assert.NotContains(t, err.Error(), "hunter2")
+		assert.False(t, kubeconfigIn(&corev1.Secret{Data: map[string][]byte{"value": []byte(data)}}).usable(time.Now()))
+	}
+}
+
+func TestIdentityLimitsCoverEveryResourceID(t *testing.T) {
+	id := func(group string) string {
+		return "/subscriptions/s/resourceGroups/" + group + "/providers/Microsoft.Example/things/x"
+	}
+	ids, err := broughtResources(infrav1.AKSClusterSettings{
+		Tags:      infrav1.Tags{"note": infrav1.TagValue(id("tag"))},
+		Identity:  infrav1.AKSIdentity{Cluster: infrav1.ResourceID(id("identity"))},
+		APIServer: infrav1.AKSAPIServer{PrivateDNSZone: id("dns")},
+		Addons:    []infrav1.AKSAddon{{Name: "omsagent", Config: map[string]infrav1.AKSAddonValue{"workspace": infrav1.AKSAddonValue(id("logs"))}}},
+		Patch:     &runtime.RawExtension{Raw: []byte(`{"identity":{"userAssignedIdentities":{"` + id("patch") + `":{}}}}`)},
+	})
+	require.NoError(t, err)
+	var found []string
+	for _, brought := range ids {
+		found = append(found, string(brought))
+	}
+	assert.ElementsMatch(t, []string{id("identity"), id("dns"), id("logs"), id("patch")}, found)
+}
