@@ -179,7 +179,9 @@ func (d *Diff) clear(live json.RawMessage, wanted []string, last Applied, r rule
 	for _, pointer := range slices.Sorted(maps.Keys(last)) {
 		from, spelled := lookUp(live, pointer)
 		stillWanted := slices.ContainsFunc(wanted, func(other string) bool { return within(other, spelled) || within(spelled, other) })
-		if from == nil || spelled == "" || stillWanted || matches(pointer, "/tags/capstan-*", "/properties/tags/capstan-*") {
+		// The record holds leaves. An object in a leaf's place has fields that are not ours.
+		_, isObject := asObject(from)
+		if from == nil || (isObject && !isEntry(pointer)) || stillWanted || matches(pointer, "/tags/capstan-*", "/properties/tags/capstan-*") {
 			continue
 		}
 		change := Change{Field: fieldName(spelled), pointer: spelled, from: from, to: r.cleared(pointer, from), hidden: last[pointer] != ""}
