@@ -9,7 +9,6 @@ import (
 type AKSBootstrapConfigSpec struct{}
 
 // AKSBootstrapConfigStatus tells Cluster API that there is nothing to wait for.
-// +kubebuilder:validation:MinProperties=1
 type AKSBootstrapConfigStatus struct {
 	// conditions are Ready and Paused.
 	// +optional

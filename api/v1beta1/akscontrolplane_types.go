@@ -62,7 +62,6 @@ type AKSControlPlaneSpec struct {
 }
 
 // AKSControlPlaneStatus is what Capstan last saw of the managed cluster.
-// +kubebuilder:validation:MinProperties=1
 type AKSControlPlaneStatus struct {
 	// conditions are Ready, Available, KubeconfigReady, Deleting, Paused and Reconciling.
 	// +optional

@@ -55,7 +55,6 @@ spec:
           status:
             default: {}
             description: status tells Cluster API that there is nothing to wait for.
-            minProperties: 1
             properties:
               conditions:
                 description: conditions are Ready and Paused.

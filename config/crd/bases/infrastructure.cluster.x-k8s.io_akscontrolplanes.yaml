@@ -654,7 +654,6 @@ spec:
           status:
             default: {}
             description: status is what Capstan last saw of it.
-            minProperties: 1
             properties:
               conditions:
                 description: conditions are Ready, Available, KubeconfigReady, Deleting,
