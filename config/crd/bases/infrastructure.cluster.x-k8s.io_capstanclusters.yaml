@@ -572,24 +572,35 @@ spec:
               rule: has(self.apiServer) == has(oldSelf.apiServer)
             - message: 'apiServer''s type, port, privateIP and privateDNS.zoneName
                 make up the endpoint and cannot be changed: create a new cluster instead'
-              rule: self.?apiServer.type == oldSelf.?apiServer.type && self.?apiServer.?port.orValue(6443)
-                == oldSelf.?apiServer.?port.orValue(6443) && self.?apiServer.?privateIP
-                == oldSelf.?apiServer.?privateIP && self.?apiServer.?privateDNS.?zoneName
-                == oldSelf.?apiServer.?privateDNS.?zoneName
+              rule: '(self.?apiServer.?type.hasValue() ? oldSelf.?apiServer.?type.hasValue()
+                && self.apiServer.type == oldSelf.apiServer.type : !oldSelf.?apiServer.?type.hasValue())
+                && int(self.?apiServer.?port.orValue(6443)) - int(oldSelf.?apiServer.?port.orValue(6443))
+                == 0 && (self.?apiServer.?privateIP.hasValue() ? oldSelf.?apiServer.?privateIP.hasValue()
+                && self.apiServer.privateIP == oldSelf.apiServer.privateIP : !oldSelf.?apiServer.?privateIP.hasValue())
+                && (self.?apiServer.?privateDNS.?zoneName.hasValue() ? oldSelf.?apiServer.?privateDNS.?zoneName.hasValue()
+                && self.apiServer.privateDNS.zoneName == oldSelf.apiServer.privateDNS.zoneName
+                : !oldSelf.?apiServer.?privateDNS.?zoneName.hasValue())'
             - message: 'network cannot be added or removed later: create a new cluster
                 instead'
               rule: has(self.apiServer) || has(self.network) == has(oldSelf.network)
             - message: 'network.existing cannot be set, changed or removed later:
                 create a new cluster instead'
-              rule: self.?network.?existing.?nodeSubnetID.orValue('').lowerAscii()
-                == oldSelf.?network.?existing.?nodeSubnetID.orValue('').lowerAscii()
-                && self.?network.?existing.?controlPlaneSubnetID.orValue('').lowerAscii()
-                == oldSelf.?network.?existing.?controlPlaneSubnetID.orValue('').lowerAscii()
+              rule: '(self.?network.?existing.?nodeSubnetID.hasValue() ? oldSelf.?network.?existing.?nodeSubnetID.hasValue()
+                && self.network.existing.nodeSubnetID.lowerAscii() == oldSelf.network.existing.nodeSubnetID.lowerAscii()
+                : !oldSelf.?network.?existing.?nodeSubnetID.hasValue()) && (self.?network.?existing.?controlPlaneSubnetID.hasValue()
+                ? oldSelf.?network.?existing.?controlPlaneSubnetID.hasValue() && self.network.existing.controlPlaneSubnetID.lowerAscii()
+                == oldSelf.network.existing.controlPlaneSubnetID.lowerAscii() : !oldSelf.?network.?existing.?controlPlaneSubnetID.hasValue())'
             - message: 'a network''s cidrBlocks cannot be set, changed or removed
                 later: create a new cluster instead'
-              rule: self.?network.?managed.?cidrBlock == oldSelf.?network.?managed.?cidrBlock
-                && self.?network.?managed.?nodeSubnet.?cidrBlock == oldSelf.?network.?managed.?nodeSubnet.?cidrBlock
-                && self.?network.?managed.?controlPlaneSubnet.?cidrBlock == oldSelf.?network.?managed.?controlPlaneSubnet.?cidrBlock
+              rule: '(self.?network.?managed.?cidrBlock.hasValue() ? oldSelf.?network.?managed.?cidrBlock.hasValue()
+                && self.network.managed.cidrBlock == oldSelf.network.managed.cidrBlock
+                : !oldSelf.?network.?managed.?cidrBlock.hasValue()) && (self.?network.?managed.?nodeSubnet.?cidrBlock.hasValue()
+                ? oldSelf.?network.?managed.?nodeSubnet.?cidrBlock.hasValue() && self.network.managed.nodeSubnet.cidrBlock
+                == oldSelf.network.managed.nodeSubnet.cidrBlock : !oldSelf.?network.?managed.?nodeSubnet.?cidrBlock.hasValue())
+                && (self.?network.?managed.?controlPlaneSubnet.?cidrBlock.hasValue()
+                ? oldSelf.?network.?managed.?controlPlaneSubnet.?cidrBlock.hasValue()
+                && self.network.managed.controlPlaneSubnet.cidrBlock == oldSelf.network.managed.controlPlaneSubnet.cidrBlock
+                : !oldSelf.?network.?managed.?controlPlaneSubnet.?cidrBlock.hasValue())'
             - message: 'apiServer.allowedCIDRs needs a managed network, because Capstan
                 never writes to an existing one: put the rule in your own security
                 group'
