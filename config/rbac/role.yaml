@@ -57,7 +57,6 @@ rules:
   resources:
   - clusters
   - machinedeployments
-  - machinepools
   verbs:
   - get
   - list
@@ -68,6 +67,15 @@ rules:
   - machinedrainrules
   verbs:
   - list
+  - watch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - machinepools
+  verbs:
+  - get
+  - list
+  - patch
   - watch
 - apiGroups:
   - cluster.x-k8s.io
@@ -112,9 +120,6 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - aksbootstrapconfigs
-  - aksmachinepools
-  - aksmachines
-  - aksmachinetemplates
   - capstanmachinesets
   - capstanmachinetemplates
   verbs:
@@ -126,6 +131,8 @@ rules:
   resources:
   - aksbootstrapconfigs/status
   - akscontrolplanes/status
+  - aksmachinepools/status
+  - aksmachines/status
   - capstanclusters/status
   - capstanidentities/status
   - capstanmachines/status
@@ -136,9 +143,28 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - akscontrolplanes
+  - aksmachinepools
+  - aksmachinetemplates
   - capstanclusters
   - capstanidentities
   verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - aksmachinepools/finalizers
+  verbs:
+  - update
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - aksmachines
+  verbs:
+  - create
+  - delete
   - get
   - list
   - patch

@@ -2,9 +2,11 @@ package agentpool
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure/aks"
 )
 
 // FirstCount is the size at which a pool with no predecessor starts.
@@ -52,7 +54,7 @@ func (d *decision) size(holder *Pool) int32 {
 // noteCount plans to write the live count to the MachinePool, unless its replicas are what rules.
 // An upgrade's surge nodes are not part of that count.
 func (d *decision) noteCount(holder *Pool) {
-	if holder.Busy || holder.Upgrading() || holder.Stopped || d.ClusterBusy {
+	if holder.Busy || holder.upgrading() || holder.Stopped || d.ClusterBusy {
 		return
 	}
 	if size := d.size(holder); size != d.Replicas && (d.followsAzure(holder) || d.ReplicasUndeclared) {
@@ -66,6 +68,10 @@ func countFor(pool *Pool, size int32) int32 {
 	nodes := pool.staying() + pool.leaving()
 	if awaitsLastNode(pool) {
 		return max(size, nodes+1)
+	}
+	if pool.Refilled && pool.leaving() == 0 {
+		// Naming nodes did not shrink the pool, so a lower count is the only way left.
+		return size
 	}
 	return max(size, min(pool.Count, nodes))
 }
@@ -95,7 +101,7 @@ func dismissals(pool *Pool, size int32) []string {
 		size = max(size, 1)
 	}
 	excess := min(pool.Count-pool.leaving(), pool.staying()) - size
-	if excess <= 0 {
+	if excess <= 0 || pool.Refilled || pool.upgrading() {
 		return nil
 	}
 	candidates := slices.DeleteFunc(slices.Clone(pool.Nodes), func(n Node) bool { return n.Leaving })
@@ -126,4 +132,23 @@ func remediation(pool *Pool) []string {
 		return nil
 	}
 	return []string{pool.Nodes[i].Name}
+}
+
+// Differences describes how a pool's count, autoscaler and version would change, for a pool that is only observed.
+func (w Wanted) Differences(pool aks.Pool) []string {
+	d := decision{Wanted: w}
+	var differences []string
+	if size := d.size(&Pool{Pool: pool}); size != pool.Count {
+		differences = append(differences, fmt.Sprintf("count: %d -> %d", pool.Count, size))
+	}
+	if bounds := w.Autoscaling; bounds != nil && (pool.Autoscaling == nil || *bounds != *pool.Autoscaling) {
+		differences = append(differences, fmt.Sprintf("autoscaling: from %d to %d nodes", bounds.MinCount, bounds.MaxCount))
+	}
+	if aks.Newer(w.Version, pool.TargetVersion) {
+		differences = append(differences, fmt.Sprintf("orchestratorVersion: %s -> %s", pool.TargetVersion, aks.AzureVersion(w.Version)))
+	}
+	if ImageOlder(pool.NodeImage, w.MinimumNodeImage) {
+		differences = append(differences, fmt.Sprintf("nodeImageVersion: %s -> the latest", pool.NodeImage))
+	}
+	return differences
 }

@@ -194,8 +194,7 @@ func (d *decision) tend(pool *Pool, size int32, pinned bool) Step {
 		d.explainFailure(pool)
 	}
 	if d.writable(pool) {
-		// Surge nodes outlive a failed upgrade, and AKS removes them when it is resumed.
-		if !d.followsAzure(pool) && !pool.Upgrading() {
+		if !d.followsAzure(pool) {
 			step.Dismiss = dismissals(pool, size)
 		}
 		if len(step.Dismiss) == 0 {
@@ -224,7 +223,7 @@ func (d *decision) update(pool *Pool, size int32, pinned bool) *aks.PoolChange {
 		change.StopAutoscaler = true
 	case autoscaling != nil && (pool.Autoscaling == nil || *autoscaling != *pool.Autoscaling):
 		change.Autoscaling = autoscaling
-	case setsCount && count != pool.Count && !pool.Upgrading():
+	case setsCount && count != pool.Count:
 		change.Count = &count
 	case change.Settings:
 	case allowed && aks.Newer(version, pool.TargetVersion):

@@ -55,6 +55,8 @@ type Pool struct {
 	Going bool
 	// Failure says why the last operation failed. It stays while that operation is tried again.
 	Failure string
+	// Refilled means that Azure answered the removal of named nodes by making others, and kept the count.
+	Refilled bool
 	// Drift names the settings that differ from the manifest, apart from count, autoscaler and version.
 	Drift []string
 }
@@ -63,6 +65,8 @@ type Pool struct {
 type Node struct {
 	Name  string
 	Ready bool
+	// Outdated means that it runs an older version or image than its pool.
+	Outdated bool
 	// Leaving means that its Machine is being deleted.
 	Leaving bool
 	// Unwanted means that it was marked to go first in a scale-down.
@@ -136,6 +140,11 @@ func (p *Pool) count(matches func(Node) bool) int32 {
 		}
 	}
 	return count
+}
+
+// upgrading reports whether an upgrade is running or was left unfinished. Its surge nodes are AKS's to remove.
+func (p *Pool) upgrading() bool {
+	return p.Upgrading() || (p.Failed() && p.count(func(n Node) bool { return n.Outdated }) > 0)
 }
 
 func (p *Pool) leaving() int32 { return p.count(func(n Node) bool { return n.Leaving }) }

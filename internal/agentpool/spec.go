@@ -20,12 +20,20 @@ import (
 // ErrNoSystemPool means that a cluster has no System pool from which AKS could make its first nodes.
 var ErrNoSystemPool = errors.New("waiting for a System pool")
 
+// Owner is the name by which a pool's agent pools are tagged. A ClusterClass gives the object another random
+// name each time that it is applied, so there the pool's name in the Cluster's topology stands in.
+func Owner(pool *infrav1.AKSMachinePool) string {
+	if given := pool.Labels[clusterv1.ClusterTopologyMachinePoolNameLabel]; given != "" {
+		return "topology/" + given
+	}
+	return pool.Name
+}
+
 // Spec gathers what the manifests say of a pool. The shape is nil if the template is missing.
 func Spec(pool *infrav1.AKSMachinePool, shape *infrav1.AKSMachineShape, clusterName, mark string, clusterTags map[string]string) aks.PoolSpec {
-	// A ClusterClass gives the object a random name, and the user's own name for the pool is in a label.
 	given := pool.Labels[clusterv1.ClusterTopologyMachinePoolNameLabel]
 	return aks.PoolSpec{
-		Mark: mark, Owner: pool.Name,
+		Mark: mark, Owner: Owner(pool),
 		Wish:  cmp.Or(pool.Spec.PoolName, given, strings.TrimPrefix(pool.Name, clusterName+"-")),
 		Label: cmp.Or(given, format.MustFormatValue(pool.Name)),
 		Spec:  pool.Spec, Shape: shape, ClusterTags: clusterTags,

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capstan-provider/capstan/internal/metrics"
@@ -42,11 +43,16 @@ func (d *Drainer) override(ctx context.Context, remote client.Client, request Re
 	return errors.Join(failures...)
 }
 
+// Connecting reports whether a cluster that cannot be reached may only not have been tried yet.
+func (d *Drainer) Connecting(ctx context.Context, cluster *clusterv1.Cluster) bool {
+	d.firstMiss.Do(func() { d.firstMissedAt = d.Clock.Now() })
+	health := d.Clusters.GetHealthCheckingState(ctx, client.ObjectKeyFromObject(cluster))
+	return health.LastProbeTime.IsZero() && d.Clock.Since(d.firstMissedAt) < reconnectGrace
+}
+
 // unreachable is the outcome when budgets cannot be seen, which never by itself permits ignoring them.
 func (d *Drainer) unreachable(ctx context.Context, request Request, outcome Outcome) Outcome {
-	d.firstMiss.Do(func() { d.firstMissedAt = d.Clock.Now() })
-	health := d.Clusters.GetHealthCheckingState(ctx, client.ObjectKeyFromObject(request.Cluster))
-	if health.LastProbeTime.IsZero() && d.Clock.Since(d.firstMissedAt) < reconnectGrace {
+	if d.Connecting(ctx, request.Cluster) {
 		outcome.Connecting = true
 		return outcome
 	}

@@ -3,14 +3,13 @@ package aks
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
-	jsonpatch "github.com/evanphx/json-patch/v5"
 
 	"github.com/capstan-provider/capstan/internal/azure"
 )
@@ -48,11 +47,15 @@ func (s PoolSpec) creation(revision int, predecessor *Pool, change PoolChange) (
 	if properties, _, err = s.apply(properties); err != nil {
 		return poolProperties{}, err
 	}
-	shape, err := shapeSettings(*s.Shape)
-	if err != nil {
+	shape, shapeErr := shapeSettings(*s.Shape)
+	own, err := s.settings(nil)
+	if err := errors.Join(shapeErr, err); err != nil {
 		return poolProperties{}, err
 	}
-	if properties, err = withFields(properties, shape.values); err != nil {
+	// A comparison takes an absent field for false or 0, but a new pool would get Azure's default for it.
+	delete(own.values, taintsPointer)
+	maps.Copy(own.values, shape.values)
+	if properties, err = withFields(properties, own.values); err != nil {
 		return poolProperties{}, err
 	}
 	properties.Mode = cmp.Or(properties.Mode, new(armcontainerservice.AgentPoolModeUser))
@@ -179,18 +182,6 @@ func writable(properties poolProperties) poolProperties {
 
 // withFields returns a copy of properties with the given fields set, or removed where they are null.
 func withFields(properties poolProperties, values fields) (poolProperties, error) {
-	var pool armcontainerservice.AgentPool
-	document, err := json.Marshal(armcontainerservice.AgentPool{Properties: &properties})
-	for _, pointer := range values.pointers() {
-		if present, _ := lookUp(document, pointer); err == nil && (present != nil || string(values[pointer]) != null) {
-			document, err = jsonpatch.MergePatch(document, nest(pointer, values[pointer]))
-		}
-	}
-	if err == nil {
-		err = json.Unmarshal(document, &pool)
-	}
-	if err != nil {
-		return poolProperties{}, fmt.Errorf("building an agent pool: %w", err)
-	}
-	return value(pool.Properties), nil
+	pool, err := overlay(armcontainerservice.AgentPool{Properties: &properties}, values)
+	return value(pool.Properties), err
 }

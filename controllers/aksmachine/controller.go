@@ -1,0 +1,111 @@
+// Package aksmachine reconciles AKSMachines. It reports on them and puts the pre-drain hook on their Machines.
+// Draining and removing a node is the work of its pool's controller.
+package aksmachine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/cluster-api/util/labels/format"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/internal/disruption"
+)
+
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=aksmachines,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=aksmachines/status,verbs=patch
+
+type reconciler struct {
+	env *controller.Env
+}
+
+// Setup adds the controller to the manager.
+func Setup(_ context.Context, mgr ctrl.Manager, env *controller.Env) error {
+	return env.Builder(mgr, "aksmachine", &infrav1.AKSMachine{}, &infrav1.AKSMachineList{}).
+		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(util.MachineToInfrastructureMapFunc(infrav1.GroupVersion.WithKind("AKSMachine"))),
+			builder.WithPredicates(controller.OnChange(machineChanged))).
+		Complete(&reconciler{env: env})
+}
+
+func machineChanged(before, after *clusterv1.Machine) bool {
+	return nodeReady(before) != nodeReady(after) || disruption.Held(before) != disruption.Held(after) ||
+		!before.DeletionTimestamp.Equal(after.DeletionTimestamp)
+}
+
+func nodeReady(machine *clusterv1.Machine) bool {
+	return machine != nil && conditions.IsTrue(machine, clusterv1.MachineNodeReadyCondition)
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	return controller.Run(ctx, r.env, request, &infrav1.AKSMachine{}, r.reconcile)
+}
+
+func (r *reconciler) reconcile(ctx context.Context, pass *controller.Pass[*infrav1.AKSMachine]) (ctrl.Result, error) {
+	infra, machine := pass.Object, &clusterv1.Machine{}
+	// Cluster API gives a pool Machine the name of its infrastructure machine.
+	if err := r.env.Client.Get(ctx, client.ObjectKeyFromObject(infra), machine); apierrors.IsNotFound(err) {
+		machine = nil
+	} else if err != nil {
+		return ctrl.Result{}, fmt.Errorf("reading the Machine: %w", err)
+	}
+	// An AKSMachine is made only for a node that exists.
+	infra.Status.Initialization.Provisioned = new(true)
+
+	if !pass.Deleting() && (machine == nil || machine.DeletionTimestamp.IsZero()) {
+		ready := controller.True(infrav1.ReadyCondition, infrav1.ReadyReason, "")
+		if !nodeReady(machine) {
+			ready = controller.False(infrav1.ReadyCondition, infrav1.AKSNodesNotReadyReason, "The node exists in Azure, and its Node is not Ready")
+		}
+		controller.SetReady(infra, ready)
+		conditions.Set(infra, controller.False(infrav1.DeletingCondition, infrav1.NotDeletingReason, ""))
+		if !controllerutil.ContainsFinalizer(infra, infrav1.AKSMachineFinalizer) {
+			// The pool has let go of it.
+			return ctrl.Result{}, nil
+		}
+		return ctrl.Result{}, r.env.Drainer.Hold(ctx, machine)
+	}
+
+	controller.SetReady(infra, controller.False(infrav1.ReadyCondition, infrav1.DeletingReason, ""))
+	if !conditions.IsTrue(infra, infrav1.DeletingCondition) {
+		conditions.Set(infra, controller.True(infrav1.DeletingCondition, infrav1.DeletingReason, "Waiting for the AKSMachinePool: see its conditions"))
+	}
+	served, err := r.servedByPool(ctx, pass)
+	if served || err != nil {
+		return r.env.Poll(), err
+	}
+	if machine != nil && pass.Cluster != nil && !pass.ClusterDeleting() {
+		err = r.env.Drainer.Abandon(ctx, machine)
+	} else {
+		err = r.env.Drainer.Release(ctx, machine, true)
+	}
+	if err == nil {
+		controllerutil.RemoveFinalizer(infra, infrav1.AKSMachineFinalizer)
+	}
+	return ctrl.Result{}, err
+}
+
+// servedByPool reports whether an AKSMachinePool will remove the node. None does once the Cluster is
+// being deleted, or if someone forced the pool away.
+func (r *reconciler) servedByPool(ctx context.Context, pass *controller.Pass[*infrav1.AKSMachine]) (bool, error) {
+	if pass.Cluster == nil || pass.ClusterDeleting() {
+		return false, nil
+	}
+	pools := &infrav1.AKSMachinePoolList{}
+	if err := r.env.Client.List(ctx, pools, client.InNamespace(pass.Object.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+		return false, fmt.Errorf("listing AKSMachinePools: %w", err)
+	}
+	return slices.ContainsFunc(pools.Items, func(pool infrav1.AKSMachinePool) bool {
+		return format.MustEqualValue(pool.Name, pass.Object.Labels[infrav1.AKSPoolLabel])
+	}), nil
+}
