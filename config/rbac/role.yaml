@@ -57,6 +57,7 @@ rules:
   resources:
   - clusters
   - machinedeployments
+  - machinehealthchecks
   verbs:
   - get
   - list
@@ -87,6 +88,12 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - machines/status
+  verbs:
+  - patch
 - apiGroups:
   - controlplane.cluster.x-k8s.io
   resources:
@@ -120,8 +127,7 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - aksbootstrapconfigs
-  - capstanmachinesets
-  - capstanmachinetemplates
+  - capstanremediations
   verbs:
   - get
   - list
@@ -136,7 +142,9 @@ rules:
   - capstanclusters/status
   - capstanidentities/status
   - capstanmachines/status
+  - capstanmachinesets/status
   - capstanmachinetemplates/status
+  - capstanremediations/status
   verbs:
   - patch
 - apiGroups:
@@ -147,6 +155,9 @@ rules:
   - aksmachinetemplates
   - capstanclusters
   - capstanidentities
+  - capstanmachinesets
+  - capstanmachinetemplates
+  - capstanremediationtemplates
   verbs:
   - get
   - list
@@ -162,18 +173,9 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - aksmachines
-  verbs:
-  - create
-  - delete
-  - get
-  - list
-  - patch
-  - watch
-- apiGroups:
-  - infrastructure.cluster.x-k8s.io
-  resources:
   - capstanmachines
   verbs:
+  - create
   - delete
   - get
   - list

@@ -1,12 +1,34 @@
+// Package capstanremediation keeps failed machines for debugging, or has them replaced.
+//
+// One controller decides, for a group of machines at a time, and records that on the Machines. The others
+// only follow the record, so a Node that cannot be drained or a log that cannot be fetched delays no decision.
 package capstanremediation
 
 import (
 	"context"
+	"errors"
 
+	corev1 "k8s.io/api/core/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capstan-provider/capstan/internal/controller"
 )
 
-// Setup adds the controller to the manager.
-func Setup(context.Context, ctrl.Manager, *controller.Env) error { return nil }
+// Setup starts the controllers of preservation.
+func Setup(_ context.Context, mgr ctrl.Manager, env *controller.Env) error {
+	return errors.Join(setupGroups(mgr, env), setupMachines(mgr, env), setupRequests(mgr, env), setupTemplates(mgr, env))
+}
+
+// throughMachine maps a Node as its Machine is mapped. Cluster API names that in an annotation.
+func throughMachine(env *controller.Env, requests func(context.Context, *clusterv1.Machine) []ctrl.Request,
+) func(context.Context, client.ObjectKey, *corev1.Node) []ctrl.Request {
+	return func(ctx context.Context, cluster client.ObjectKey, node *corev1.Node) []ctrl.Request {
+		machine, key := &clusterv1.Machine{}, client.ObjectKey{Namespace: cluster.Namespace, Name: node.Annotations[clusterv1.MachineAnnotation]}
+		if err := env.Client.Get(ctx, key, machine, client.UnsafeDisableDeepCopy); err != nil {
+			return nil
+		}
+		return requests(ctx, machine)
+	}
+}

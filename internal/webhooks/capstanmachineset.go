@@ -1,0 +1,112 @@
+package webhooks
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/internal/disruption"
+	"github.com/capstan-provider/capstan/internal/machineset"
+)
+
+// It only warns, so an update goes ahead without it.
+// +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-capstanmachineset,mutating=false,failurePolicy=ignore,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=capstanmachinesets,verbs=update,versions=v1beta1,name=capstanmachineset.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
+
+func init() {
+	register(func(mgr ctrl.Manager) error {
+		return ctrl.NewWebhookManagedBy(mgr, &infrav1.CapstanMachineSet{}).WithValidator(machineSetPlanner{reader: mgr.GetAPIReader()}).Complete()
+	})
+}
+
+// machineSetPlanner says what an update of a set will do to its nodes.
+type machineSetPlanner struct{ reader client.Reader }
+
+func (machineSetPlanner) ValidateCreate(context.Context, *infrav1.CapstanMachineSet) (admission.Warnings, error) {
+	return nil, nil
+}
+
+func (machineSetPlanner) ValidateDelete(context.Context, *infrav1.CapstanMachineSet) (admission.Warnings, error) {
+	return nil, nil
+}
+
+func (p machineSetPlanner) ValidateUpdate(ctx context.Context, before, after *infrav1.CapstanMachineSet) (admission.Warnings, error) {
+	was, is := before.Spec, after.Spec
+	var warnings admission.Warnings
+	if was.TemplateRef != is.TemplateRef || was.Placement != is.Placement || !equality.Semantic.DeepEqual(was.Machine, is.Machine) {
+		warning, err := p.replacement(ctx, after)
+		if err != nil {
+			warning = fmt.Sprintf("This change may replace up to %d nodes, under %s. It could not be checked: %v",
+				len(was.ProviderIDList), describeSetPolicy(is.Deletion), err)
+		}
+		if warning != "" {
+			warnings = append(warnings, warning)
+		}
+	}
+	if disruption.Weakens(was.Deletion, is.Deletion) {
+		warnings = append(warnings, fmt.Sprintf("This change weakens the policy for %d nodes from %s to %s. It applies to drains under way too.",
+			len(was.ProviderIDList), describeSetPolicy(was.Deletion), describeSetPolicy(is.Deletion)))
+	}
+	return warnings, nil
+}
+
+// replacement says which of the set's machines its new spec would replace. It is empty if there are none.
+func (p machineSetPlanner) replacement(ctx context.Context, set *infrav1.CapstanMachineSet) (string, error) {
+	machines, pool := &infrav1.CapstanMachineList{}, &clusterv1.MachinePool{}
+	if err := p.reader.List(ctx, machines, client.InNamespace(set.Namespace), client.MatchingLabels(machineset.Labels(set))); err != nil || len(machines.Items) == 0 {
+		return "", err
+	}
+	if err := p.reader.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: controller.OwnerName(set, "MachinePool")}, pool); err != nil {
+		return "", err
+	}
+	shape, proviso := set.Spec.Machine, ""
+	if shape == nil {
+		template := &infrav1.CapstanMachineTemplate{}
+		err := p.reader.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: set.Spec.TemplateRef.Name}, template)
+		if client.IgnoreNotFound(err) != nil {
+			return "", err
+		}
+		// A dry run creates no template. Its shape is then empty, which differs from every machine's.
+		shape = &template.Spec.Template.Spec.CapstanMachineShape
+		if err != nil {
+			proviso = fmt.Sprintf(", once CapstanMachineTemplate %s exists and if its shape differs", set.Spec.TemplateRef.Name)
+		}
+	}
+
+	revision := machineset.RevisionOf(set, pool, shape)
+	replaced, dropped := 0, map[string]bool{}
+	for i, machine := range machines.Items {
+		if machine.DeletionTimestamp.IsZero() && revision.Outdates(&machines.Items[i]) {
+			replaced++
+			if zone := string(machine.Spec.Zone); zone != "" && !revision.Places(zone) {
+				dropped[zone] = true
+			}
+		}
+	}
+	if replaced == 0 {
+		return "", nil
+	}
+	warning := fmt.Sprintf("This change replaces %d nodes%s. They are drained under %s.", replaced, proviso, describeSetPolicy(set.Spec.Deletion))
+	if len(dropped) > 0 {
+		warning += " Zones dropped: " + strings.Join(slices.Sorted(maps.Keys(dropped)), ", ") + "."
+	}
+	return warning, nil
+}
+
+func describeSetPolicy(policy infrav1.DeletionPolicy) string {
+	text := "podDisruptionBudgets: " + string(cmp.Or(policy.PodDisruptionBudgets, infrav1.PodDisruptionBudgetsRespect))
+	if policy.IgnoreAfterSeconds != nil {
+		text += fmt.Sprintf(" (%d seconds)", *policy.IgnoreAfterSeconds)
+	}
+	return text
+}
