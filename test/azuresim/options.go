@@ -1,7 +1,7 @@
 package azuresim
 
 import (
-	"encoding/json"
+	"strings"
 	"time"
 )
 
@@ -9,8 +9,8 @@ import (
 type Options struct {
 	// Guests runs the software inside clusters and VMs. Nil gives guests that do nothing.
 	Guests Guests
-	// OperationTime is how long a typical long-running operation takes. The slowest take
-	// twice as long, and Retry-After scales with it. Zero means 10 ms.
+	// OperationTime is what one Azure minute takes. Most operations take one, the slowest two,
+	// and Retry-After scales with it. Zero means 10 ms.
 	OperationTime time.Duration
 	// PageSize is the most items on a page of a list. Zero means 50.
 	PageSize int
@@ -23,38 +23,57 @@ type Options struct {
 	OnWrite func(Request)
 }
 
-// Request is one ARM call.
-type Request struct {
-	// Sequence counts calls from 1, in the order in which they were answered.
-	Sequence int       `json:"sequence"`
-	Time     time.Time `json:"time"`
-	Method   string    `json:"method"`
-	// URL is the path and the query.
-	URL    string `json:"url"`
-	Status int    `json:"status"`
-	// Caller is admin for the admin token and manager for any other.
-	Caller string `json:"caller"`
-	// ClientID is the principal that called.
-	ClientID string `json:"clientID,omitempty"`
-	// Code is Azure's error code, if the call was refused.
-	Code string `json:"code,omitempty"`
-	// Fault is the effect of the injected fault that hit the call.
-	Fault Effect `json:"fault,omitempty"`
-	// Body is a write's JSON body, without custom data and secrets.
-	Body json.RawMessage `json:"body,omitempty"`
+// Behaviour holds one subscription's settings. Each switch picks the other answer to a question
+// that no public source settles. docs/simulator.md gives both answers.
+type Behaviour struct {
+	ResetOmittedFields           bool `json:"resetOmittedFields,omitempty"`
+	MutablePoolSettings          bool `json:"mutablePoolSettings,omitempty"`
+	IgnoreAutoscaledCount        bool `json:"ignoreAutoscaledCount,omitempty"`
+	AKSRefusalsConflict          bool `json:"aksRefusalsConflict,omitempty"`
+	AKSOmitsETags                bool `json:"aksOmitsETags,omitempty"`
+	DeleteWaitsForOperations     bool `json:"deleteWaitsForOperations,omitempty"`
+	BlockedDeleteLeavesSucceeded bool `json:"blockedDeleteLeavesSucceeded,omitempty"`
+	ScaleDownOldestFirst         bool `json:"scaleDownOldestFirst,omitempty"`
+	ScaleDownIgnoresPDBs         bool `json:"scaleDownIgnoresPDBs,omitempty"`
+	DeleteMachinesKeepsCount     bool `json:"deleteMachinesKeepsCount,omitempty"`
+	IgnoreUnknownMachines        bool `json:"ignoreUnknownMachines,omitempty"`
+	ClusterDeleteDrains          bool `json:"clusterDeleteDrains,omitempty"`
+	CountOmitsSurge              bool `json:"countOmitsSurge,omitempty"`
+	StoppedPoolsKeepCount        bool `json:"stoppedPoolsKeepCount,omitempty"`
+
+	ComputeRefusalsBadRequest bool `json:"computeRefusalsBadRequest,omitempty"`
+	RefusedVMRemains          bool `json:"refusedVMRemains,omitempty"`
+	NICDeletedByDefault       bool `json:"nicDeletedByDefault,omitempty"`
+	NICReservedAfterDelete    bool `json:"nicReservedAfterDelete,omitempty"`
+	NICDeleteSynchronous      bool `json:"nicDeleteSynchronous,omitempty"`
+	LateCascade               bool `json:"lateCascade,omitempty"`
+	UntaggedDisks             bool `json:"untaggedDisks,omitempty"`
+	FullStatusLists           bool `json:"fullStatusLists,omitempty"`
+	OmitPowerState            bool `json:"omitPowerState,omitempty"`
+
+	DeleteBackendPoolsInUse bool `json:"deleteBackendPoolsInUse,omitempty"`
+	OmittedSubnetsKept      bool `json:"omittedSubnetsKept,omitempty"`
+	RequireIdentities       bool `json:"requireIdentities,omitempty"`
+	EmptyFirstPage          bool `json:"emptyFirstPage,omitempty"`
+
+	// PageSize, ListLagMilliseconds and RateLimits override the options of the same names.
+	PageSize            int  `json:"pageSize,omitempty"`
+	ListLagMilliseconds int  `json:"listLagMilliseconds,omitempty"`
+	RateLimits          bool `json:"rateLimits,omitempty"`
+	// CoreQuota limits the vCPUs of VMs and AKS nodes. Zero means no limit.
+	CoreQuota int `json:"coreQuota,omitempty"`
+	// DrainMinutes is how long AKS tries to drain a node, in Azure minutes.
+	DrainMinutes int `json:"drainMinutes,omitempty"`
 }
 
-// Effect is what an injected fault does to a call.
-type Effect string
+// SetBehaviour replaces a subscription's settings.
+func (s *Simulator) SetBehaviour(subscriptionID string, behaviour Behaviour) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.behaviours[strings.ToLower(subscriptionID)] = behaviour
+}
 
-// The effects of a fault.
-const (
-	// Reject refuses the call and changes nothing.
-	Reject Effect = "reject"
-	// FailOperation accepts the call and ends its operation as Failed.
-	FailOperation Effect = "fail-operation"
-	// LoseResponse applies the call and drops the connection.
-	LoseResponse Effect = "lose-response"
-	// Hold accepts the call and keeps its operation from finishing. It delays a synchronous call.
-	Hold Effect = "hold"
-)
+// scaled turns a duration in Azure into one here.
+func (s *Simulator) scaled(inAzure time.Duration) time.Duration {
+	return time.Duration(inAzure.Minutes() * float64(s.options.OperationTime))
+}

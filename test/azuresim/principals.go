@@ -1,6 +1,8 @@
 package azuresim
 
 import (
+	"fmt"
+	"net/http"
 	"strings"
 	"sync"
 	"time"
@@ -35,7 +37,7 @@ func (s *Simulator) SetPrincipal(principal Principal) {
 	s.entra.principals[strings.ToLower(principal.ClientID)] = principal
 }
 
-// directory is Entra's state. Its lock is never held together with another.
+// directory is Entra's state. It has its own lock, since guests check tokens while ARM waits for them.
 type directory struct {
 	url        string
 	mu         sync.Mutex
@@ -52,4 +54,43 @@ type grant struct {
 
 func newDirectory(url string) *directory {
 	return &directory{url: url, principals: map[string]Principal{}, grants: map[string]grant{}}
+}
+
+func (d *directory) remove(clientID string) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if _, found := d.principals[key(clientID)]; !found {
+		return fmt.Errorf("no principal has the client ID %q", clientID)
+	}
+	delete(d.principals, key(clientID))
+	return nil
+}
+
+// verify says whose a bearer token is.
+func (d *directory) verify(token, audience string) (Principal, *refusal) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	granted, issued := d.grants[token]
+	principal, found := d.principals[key(granted.clientID)]
+	switch {
+	case !issued:
+		return principal, refuse(http.StatusUnauthorized, "InvalidAuthenticationToken", "The access token is missing or invalid.")
+	case granted.audience != audience:
+		return principal, refuse(http.StatusUnauthorized, "InvalidAuthenticationTokenAudience", "The access token is for another audience.")
+	case time.Now().After(granted.expires):
+		return principal, refuse(http.StatusUnauthorized, "ExpiredAuthenticationToken", "The access token has expired.")
+	case !found:
+		// Its tokens outlive a removed principal, but its roles do not.
+		return Principal{ClientID: granted.clientID, Denied: true}, nil
+	}
+	return principal, nil
+}
+
+// acceptsAKSToken is the check that the API server of an Entra-integrated cluster makes.
+func (d *directory) acceptsAKSToken(token string) (principalID string, accepted bool) {
+	principal, refused := d.verify(token, audienceAKS)
+	if refused != nil || principal.Denied {
+		return "", false
+	}
+	return stableGUID("principal", principal.ClientID), true
 }

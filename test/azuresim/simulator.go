@@ -13,7 +13,12 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"net/netip"
+	"strings"
+	"sync"
 	"time"
+
+	"golang.org/x/time/rate"
 )
 
 // Simulator is a running Azure.
@@ -33,12 +38,31 @@ type Simulator struct {
 	entra   *directory
 	ctx     context.Context
 	cancel  context.CancelFunc
+	kinds   map[string]*kind
+	routes  map[string]route
+
+	// mu guards the fields below, and every resource and operation.
+	mu sync.Mutex
+	store
+	behaviours map[string]Behaviour
+	operations map[string]*operation
+	// working counts the operations that no fault holds, and the pending calls to guests.
+	working      int
+	lanes        map[string]chan struct{}
+	faults       []*activeFault
+	requests     []*Request
+	buckets      map[string]*rate.Limiter
+	serialLogs   map[string]string
+	lastPublicIP netip.Addr
 }
 
 // Start serves an empty Azure on a free loopback port.
 func Start(options Options) (*Simulator, error) {
 	options.OperationTime = cmp.Or(options.OperationTime, 10*time.Millisecond)
 	options.PageSize = cmp.Or(options.PageSize, 50)
+	if options.Guests == nil {
+		options.Guests = InertGuests{}
+	}
 	certificate, caPEM, err := newServingCertificate()
 	if err != nil {
 		return nil, fmt.Errorf("making the simulator's certificate: %w", err)
@@ -52,19 +76,29 @@ func Start(options Options) (*Simulator, error) {
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(caPEM)
 	s := &Simulator{
-		URL:        "https://" + listener.Addr().String(),
-		CAPEM:      caPEM,
-		AdminToken: rand.Text(),
-		options:    options,
-		mux:        http.NewServeMux(),
-		client:     &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, MaxIdleConnsPerHost: 16}},
-		ctx:        ctx,
-		cancel:     cancel,
+		URL:          "https://" + listener.Addr().String(),
+		CAPEM:        caPEM,
+		AdminToken:   rand.Text(),
+		options:      options,
+		mux:          http.NewServeMux(),
+		client:       &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, MaxIdleConnsPerHost: 16}},
+		ctx:          ctx,
+		cancel:       cancel,
+		store:        newStore(),
+		behaviours:   map[string]Behaviour{},
+		operations:   map[string]*operation{},
+		lanes:        map[string]chan struct{}{},
+		buckets:      map[string]*rate.Limiter{},
+		serialLogs:   map[string]string{},
+		lastPublicIP: randomLoopbackRange(),
 	}
 	s.entra = newDirectory(s.URL)
-	s.routes()
+	s.addRoutes()
+	s.addControlEndpoints()
+	s.entra.addEndpoints(s.mux)
+	s.mux.HandleFunc("GET /blobs/{name}", s.serveSerialLog)
 	s.server = &http.Server{
-		Handler:           s.mux,
+		Handler:           http.HandlerFunc(s.serve),
 		ReadHeaderTimeout: time.Minute,
 		// Killed clients and lost responses are routine here.
 		ErrorLog: log.New(io.Discard, "", 0),
@@ -88,4 +122,31 @@ func (s *Simulator) Client() *http.Client { return s.client }
 // Handle adds a control endpoint. The pattern is http.ServeMux's, such as "POST /sim/nodes".
 func (s *Simulator) Handle(pattern string, handler http.Handler) { s.mux.Handle(pattern, handler) }
 
-func (s *Simulator) routes() {}
+// Admin calls ARM with the admin token. The path needs no api-version, and body is JSON or empty.
+func (s *Simulator) Admin(ctx context.Context, method, path, body string) (status int, response []byte, err error) {
+	request, err := http.NewRequestWithContext(ctx, method, s.URL+path, strings.NewReader(body))
+	if err != nil {
+		return 0, nil, err
+	}
+	if query := request.URL.Query(); !query.Has("api-version") {
+		query.Set("api-version", "2025-02-01")
+		request.URL.RawQuery = query.Encode()
+	}
+	request.Header.Set("Authorization", "Bearer "+s.AdminToken)
+	answer, err := s.client.Do(request)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer func() { _ = answer.Body.Close() }()
+	response, err = io.ReadAll(answer.Body)
+	return answer.StatusCode, response, err
+}
+
+// serve keeps ARM away from the mux, which matches letter case and redirects doubled slashes.
+func (s *Simulator) serve(w http.ResponseWriter, r *http.Request) {
+	if strings.HasPrefix(strings.ToLower(strings.TrimLeft(r.URL.Path, "/")), "subscriptions/") {
+		s.serveARM(w, r)
+		return
+	}
+	s.mux.ServeHTTP(w, r)
+}
