@@ -16,7 +16,7 @@ func dnsKinds() []*kind {
 	etag := func(_ *call, r *resource) string { return r.etag }
 	return []*kind{
 		{
-			name: typeDNSZone, names: regexp.MustCompile(`^([-\w]{1,63}\.){1,33}[-\w]{1,63}$`), global: true, longRunning: true, etag: etag,
+			name: typeDNSZone, names: regexp.MustCompile(`^([-\w]{1,63}\.)+[-\w]{1,63}$`), global: true, longRunning: true, etag: etag,
 			put: (*call).putDNS, remove: (*call).removeDNS, show: (*call).showDNSZone,
 		},
 		{name: typeDNSLink, names: networkNames, global: true, longRunning: true, etag: etag, put: (*call).putDNSLink, remove: (*call).removeDNS},
