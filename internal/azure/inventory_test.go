@@ -1,0 +1,106 @@
+package azure
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	clocktesting "k8s.io/utils/clock/testing"
+)
+
+const testVM = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/virtualMachines/vm"
+
+// shelf is a source whose list can differ from what exists.
+type shelf struct {
+	*Inventory[string]
+	clock          *clocktesting.FakePassiveClock
+	exists, listed map[string]string
+	listErr        error
+	gets, lists    int
+}
+
+func newShelf(exists map[string]string) *shelf {
+	s := &shelf{clock: clocktesting.NewFakePassiveClock(time.Now().Truncate(time.Hour)), exists: exists, listed: maps.Clone(exists)}
+	settings := Settings{SyncPeriod: 10 * time.Minute, PollInterval: 10 * time.Second, Clock: s.clock}
+	s.Inventory = NewInventory(&Session{settings: settings, ledger: newLedger(settings)}, Source[string]{
+		Get: func(_ context.Context, id string) (string, error) {
+			s.gets++
+			if state, found := s.exists[id]; found {
+				return state, nil
+			}
+			return "", &Error{Kind: NotFound}
+		},
+		List: func(context.Context) (map[string]string, error) {
+			s.lists++
+			return s.listed, s.listErr
+		},
+		Settled: Settled,
+	})
+	return s
+}
+
+func (s *shelf) readAfter(t *testing.T, wait time.Duration, id string) string {
+	t.Helper()
+	s.clock.SetTime(s.clock.Now().Add(wait))
+	state, _, err := s.Get(t.Context(), id, Cached)
+	require.NoError(t, err)
+	return state
+}
+
+func TestAPeriodCostsOneList(t *testing.T) {
+	s := newShelf(map[string]string{testVM + "1": "Succeeded", testVM + "2": "Succeeded"})
+	for range 15 {
+		require.Equal(t, "Succeeded", s.readAfter(t, 0, testVM+"1"))
+		require.Equal(t, "Succeeded", s.readAfter(t, 110*time.Second, testVM+"2"))
+	}
+	require.Equal(t, 3, s.lists)
+	require.Zero(t, s.gets)
+}
+
+func TestOnlyAGetFindsSomethingMissing(t *testing.T) {
+	s := newShelf(map[string]string{testVM: "Succeeded"})
+	s.listed = nil
+	require.Equal(t, "Succeeded", s.readAfter(t, 0, testVM))
+	require.Empty(t, s.readAfter(t, 0, testVM+"2"))
+	require.Equal(t, 2, s.gets)
+}
+
+func TestALaggingListDoesNotUndoOurWrite(t *testing.T) {
+	s := newShelf(map[string]string{testVM: "Succeeded"})
+	require.Equal(t, "Succeeded", s.readAfter(t, 9*time.Minute+50*time.Second, testVM))
+	s.session.ledger.recordWrite(parseCall("DELETE", testVM), nil)
+	delete(s.exists, testVM)
+
+	require.Empty(t, s.readAfter(t, time.Second, testVM))
+	s.readAfter(t, 20*time.Second, testVM+"2")
+	require.Equal(t, 2, s.lists)
+	require.Empty(t, s.readAfter(t, 0, testVM))
+}
+
+func TestWritesInsideAndAroundAResourceOutdateIt(t *testing.T) {
+	for _, written := range []string{testVM + "/extensions/e", "/subscriptions/s/resourcegroups/G"} {
+		s := newShelf(map[string]string{testVM: "Succeeded"})
+		s.readAfter(t, 0, testVM)
+		s.exists[testVM] = "Failed"
+		s.session.ledger.recordWrite(parseCall("DELETE", written), nil)
+		require.Equal(t, "Failed", s.readAfter(t, time.Second, testVM))
+	}
+}
+
+func TestWhatIsStillChangingIsReadAgain(t *testing.T) {
+	s := newShelf(map[string]string{testVM: "Creating"})
+	require.Equal(t, "Creating", s.readAfter(t, 0, testVM))
+	s.exists[testVM] = "Succeeded"
+	require.Equal(t, "Succeeded", s.readAfter(t, 10*time.Second, testVM))
+}
+
+func TestARefusedListFallsBackToGets(t *testing.T) {
+	s := newShelf(map[string]string{testVM: "Succeeded"})
+	s.listed, s.listErr = nil, &Error{Kind: Refused, Status: http.StatusForbidden}
+	require.Equal(t, "Succeeded", s.readAfter(t, 0, testVM))
+	require.Empty(t, s.readAfter(t, 0, testVM+"2"))
+	require.Equal(t, 1, s.lists)
+}
