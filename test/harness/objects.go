@@ -133,8 +133,8 @@ func (w *World) WaitCondition(kind, name, conditionType string, texts ...string)
 	var condition metav1.Condition
 	w.Eventually(fmt.Sprintf("%s of %s %s to say %q", conditionType, kind, w.key(name).Name, texts), func() error {
 		condition = w.Condition(kind, name, conditionType)
-		if seen := describe(condition); !containsAll(seen, texts) {
-			return fmt.Errorf("%q", seen)
+		if !Says(condition, texts...) {
+			return fmt.Errorf("%q", describe(condition))
 		}
 		return nil
 	})
@@ -150,6 +150,11 @@ func (w *World) WaitReady(kind, name string) {
 		}
 		return nil
 	})
+}
+
+// Says reports whether a condition, written as for WaitCondition, holds each of the texts.
+func Says(condition metav1.Condition, texts ...string) bool {
+	return containsAll(describe(condition), texts)
 }
 
 func describe(condition metav1.Condition) string {

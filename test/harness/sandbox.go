@@ -167,7 +167,7 @@ func (s *Sandbox) Run(stdin, program string, args ...string) (string, error) {
 
 // ManagerLog is all that Capstan has logged, across restarts.
 func (s *Sandbox) ManagerLog() string {
-	log, err := os.ReadFile(filepath.Join(s.Dir, "logs", "infrastructure-capstan.log"))
+	log, err := os.ReadFile(filepath.Join(s.Dir, "logs", "manager.log"))
 	utilruntime.Must(err)
 	return string(log)
 }
