@@ -142,6 +142,7 @@ type AKSNetwork struct {
 	Dataplane string `json:"dataplane,omitempty"`
 
 	// podCIDR is the range of pod addresses. A new cluster defaults to the Cluster's clusterNetwork.pods.
+	// Azure fixes it once it is set.
 	// +optional
 	PodCIDR AKSAddressRange `json:"podCIDR,omitempty"`
 

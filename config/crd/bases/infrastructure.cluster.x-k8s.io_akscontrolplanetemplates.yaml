@@ -539,8 +539,9 @@ spec:
                             - overlay
                             type: string
                           podCIDR:
-                            description: podCIDR is the range of pod addresses. A
-                              new cluster defaults to the Cluster's clusterNetwork.pods.
+                            description: |-
+                              podCIDR is the range of pod addresses. A new cluster defaults to the Cluster's clusterNetwork.pods.
+                              Azure fixes it once it is set.
                             maxLength: 49
                             type: string
                             x-kubernetes-validations:

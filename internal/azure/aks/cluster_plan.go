@@ -95,9 +95,6 @@ func (p *ClusterPlan) dropStaleFields(want settings) {
 	properties.AgentPoolProfiles = nil
 
 	const network = "/properties/networkProfile/"
-	if changes(network+"podCidr") && !sets(network+"podCidrs") {
-		properties.NetworkProfile.PodCidrs = nil
-	}
 	if changes(network+"outboundType") && !sets(network+"loadBalancerProfile") {
 		properties.NetworkProfile.LoadBalancerProfile = nil
 	}
@@ -134,8 +131,11 @@ func (c *Cluster) cannotChange(change Change) bool {
 		return true
 	case "networkProfile/networkPlugin":
 		return from != `"kubenet"` || to != `"azure"`
-	case "networkProfile/networkPluginMode", "networkProfile/podCidr", "identityProfile/" + kubeletIdentity + "/resourceId":
+	case "networkProfile/networkPluginMode", "identityProfile/" + kubeletIdentity + "/resourceId":
 		return to == null
+	case "networkProfile/podCidr":
+		// A cluster without a range gets one when it moves to overlay.
+		return change.from != nil
 	case "networkProfile/networkDataplane":
 		return from == `"cilium"`
 	case "networkProfile/networkPolicy":

@@ -73,7 +73,7 @@ func FieldNames(changes []Change) []string {
 
 // rules are what is particular to one type of resource.
 type rules struct {
-	// defaults is the JSON to send when a field is cleared, by pointer. Any other true turns false,
+	// defaults is the JSON to send when a field is cleared, by pointer. Any other boolean turns false,
 	// a list is emptied, and the rest is left out.
 	defaults map[string]string
 	// fixed, if set, reports a change that Azure cannot make.
@@ -212,7 +212,7 @@ func (r rules) cleared(pointer string, live json.RawMessage) json.RawMessage {
 		return json.RawMessage(null)
 	case isList:
 		return json.RawMessage("[]")
-	case string(live) == "true" || matches(pointer, "/properties/addonProfiles/*/enabled"):
+	case string(live) == "true", string(live) == "false":
 		return json.RawMessage("false")
 	}
 	return json.RawMessage(null)
