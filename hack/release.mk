@@ -1,7 +1,7 @@
 # Releases and Tilt. The Makefile includes this file.
 
 VERSION ?= v0.1.0
-REGISTRY ?= ghcr.io/capstan-provider
+REGISTRY ?= registry.example.com/capstan-provider
 ARCHITECTURES ?= amd64 arm64
 RELEASE_DIR ?= out
 # RELEASE_MANAGER names a Linux binary to package instead of compiling for ARCHITECTURES.

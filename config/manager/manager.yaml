@@ -26,7 +26,7 @@ spec:
           effect: NoSchedule
       containers:
         - name: manager
-          image: capstan-manager:dev
+          image: localhost/capstan-manager:dev
           command: [/manager]
           args:
             - --leader-elect

@@ -49,7 +49,7 @@ func run(ctx context.Context, args []string) error {
 	release.Image = strings.TrimSuffix(*registry, "/") + "/" + imageName + ":" + release.Version
 	tag, err := name.NewTag(release.Image, name.StrictValidation)
 	if err != nil {
-		return fmt.Errorf("the registry %q is not a host with an optional lower-case path, such as example.azurecr.io/capi: %w", *registry, err)
+		return fmt.Errorf("the registry %q is not a host with an optional lower-case path, such as registry.example.com/capi: %w", *registry, err)
 	}
 	imageDir := filepath.Join(*out, "image", release.Version)
 	if *pushOnly {

@@ -27,7 +27,7 @@ const usage = `Usage: sandbox COMMAND [--dir DIR] [options]
   start-manager    Start Capstan if it is stopped.
   reinstall        Install Capstan again from the checkout, after config/ or templates/ changed.
 
-"sandbox COMMAND --help" lists a command's options.`
+For a command's options, run: sandbox COMMAND --help`
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

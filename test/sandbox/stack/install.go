@@ -37,7 +37,7 @@ func (o Options) writeRepository(ctx context.Context) (string, error) {
 		return "", err
 	}
 	root := o.file(repositoryDir)
-	release := repository.Release{Source: o.Source, Kustomize: o.bin("kustomize"), Version: version, Image: "registry.test/capstan:" + version}
+	release := repository.Release{Source: o.Source, Kustomize: o.bin("kustomize"), Version: version}
 	return repository.Dir(root, version), release.Write(ctx, root)
 }
 
