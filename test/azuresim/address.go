@@ -77,8 +77,9 @@ func withinAny(id string, scopes []string) bool {
 
 // withUpperGroup spells an ID as Compute sometimes does.
 func withUpperGroup(id string) string {
-	group := "/resourceGroups/" + parseAddress(id).group + "/"
-	return strings.Replace(id, group, "/resourceGroups"+strings.ToUpper(strings.TrimPrefix(group, "/resourceGroups")), 1)
+	const segment = "/resourceGroups/"
+	group := parseAddress(id).group
+	return strings.Replace(id, segment+group, segment+strings.ToUpper(group), 1)
 }
 
 // withUpperName spells an ID as Compute does between availability sets and their VMs.

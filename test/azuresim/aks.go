@@ -123,7 +123,6 @@ func (c *call) abort(r *resource) response {
 		return conflict(codeOperationNotAllowed, "'%s' has no running operation to abort.", r.name)
 	}
 	r.operation.displace("OperationAborted")
-	r.operation = nil
 	aborting := c.start(r, plan{state: "Canceling", takes: 30 * time.Second, ended: func(*refusal) { r.setState(stateCanceled) }}, nil)
 	c.announce(aborting)
 	return reply{status: http.StatusAccepted}

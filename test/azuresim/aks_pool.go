@@ -177,11 +177,9 @@ func (c *call) upgradeNodeImage(pool *resource) response {
 }
 
 func (c *call) listMachines(pool *resource) response {
-	var machines []document
-	for _, n := range pool.pool.nodes {
-		machines = append(machines, n.describe(pool.id+"/machines/"+n.name))
-	}
-	return pageOf(c, machines, func(machine document) string { return machine.text("id") }, func(machine document) document { return machine })
+	return pageOf(c, pool.pool.nodes, func(n *node) string { return n.name }, func(n *node) document {
+		return n.describe(pool.id + "/machines/" + n.name)
+	})
 }
 
 func (c *call) getMachine(pool *resource) response {

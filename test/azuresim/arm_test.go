@@ -48,6 +48,13 @@ func TestGroupWhoseSubnetIsUsedElsewhereStays(t *testing.T) {
 	require.Equal(t, "Succeeded", w.get(groupID).text(statePath))
 }
 
+func TestProvidersAreRegistered(t *testing.T) {
+	w := newWorld(t, Options{})
+	provider := subscriptionID + "/providers/Microsoft.Compute"
+	w.do(http.MethodPost, provider+"/register", "")
+	require.Equal(t, "Registered", w.get(provider).text("registrationState"))
+}
+
 func TestLocks(t *testing.T) {
 	w := newAKSWorld(t)
 	const lock = "/providers/Microsoft.Authorization/locks/keep"

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -133,7 +134,7 @@ func (c *call) authenticate() (refused *refusal) {
 func (c *call) authorize() *refusal {
 	// Outside a group there are only lists, which are filtered, and catalogues and polls.
 	reachesScope := c.group == "" && c.request.Method == http.MethodGet &&
-		strings.Contains(key(strings.Join(c.principal.Scopes, "/ ")+"/"), "/"+c.subscription+"/")
+		slices.ContainsFunc(c.principal.Scopes, func(scope string) bool { return parseAddress(scope).subscription == c.subscription })
 	if !c.principal.Denied && (c.maySee(c.id) || reachesScope) {
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/x509"
+	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"net/http"
@@ -16,12 +17,9 @@ import (
 
 // denial is the status and the AADSTS number of a token reply.
 func denial(a answer) string {
-	var codes []int
-	if number := a.body.text("error_description"); number != "" {
-		codes = make([]int, 1)
-		_, _ = fmt.Sscanf(number, "AADSTS%d:", &codes[0])
-	}
-	return fmt.Sprint(a.status, codes)
+	var denied entraError
+	_ = json.Unmarshal(a.raw, &denied)
+	return fmt.Sprint(a.status, denied.Codes)
 }
 
 func TestClientSecrets(t *testing.T) {

@@ -56,9 +56,11 @@ type Host struct {
 	// Frontends are the load balancer frontends that forward to a plain VM.
 	Frontends []Frontend
 
+	// Version is the kubelet's. A plain VM has one only if its image is named for a Kubernetes version.
+	Version string
+
 	// ClusterID and the fields after it are set for AKS nodes only.
 	ClusterID string
-	Version   string
 	Labels    map[string]string
 	// Taints have the form key=value:Effect.
 	Taints []string

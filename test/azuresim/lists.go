@@ -43,7 +43,7 @@ func pageOf[Item any](c *call, items []Item, id func(Item) string, render func(I
 	if len(last) == 0 && c.behaviour.EmptyFirstPage {
 		return ok(document{"value": []document{}, "nextLink": c.nextLink("/")})
 	}
-	items = slices.DeleteFunc(items, func(item Item) bool { return id(item) <= string(last) })
+	items = slices.DeleteFunc(slices.Clone(items), func(item Item) bool { return id(item) <= string(last) })
 	shown := []document{}
 	for _, item := range items[:min(size, len(items))] {
 		if rendered := render(item); rendered != nil {

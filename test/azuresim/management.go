@@ -33,6 +33,11 @@ func (s *Simulator) addManagementRoutes() {
 	}
 }
 
+// describeProvider serves the SDK, which registers a provider itself on MissingSubscriptionRegistration.
+func (c *call) describeProvider() response {
+	return ok(document{"namespace": c.provider(), "registrationState": "Registered"})
+}
+
 func (c *call) putGroup(r *resource, body document) response {
 	body.inherit(r.body, "managedBy")
 	body.set(statePath, stateSucceeded)

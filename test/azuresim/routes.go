@@ -109,6 +109,8 @@ func (s *Simulator) addRoutes() {
 		provider, _, _ := strings.Cut(k.name, "/")
 		s.on(http.MethodGet, provider+"/locations/operations/*", route{serve: (*call).pollStatus})
 		s.on(http.MethodGet, provider+"/locations/operationResults/*", route{serve: (*call).pollResult})
+		s.on(http.MethodGet, provider+"/*", route{serve: (*call).describeProvider})
+		s.on(http.MethodPost, provider+"/register", route{serve: (*call).describeProvider})
 	}
 	s.addManagementRoutes()
 	s.addAKSRoutes()

@@ -185,13 +185,11 @@ func (s *store) usersOf(id, typeName string) []string {
 func referencesIn(owner *resource, from string, body document) []reference {
 	var found []reference
 	own := body.object("properties").clone()
-	for _, collection := range owner.kind.embeds {
-		for _, child := range own.objects(collection.member) {
-			if from == owner.id {
-				found = append(found, referencesIn(owner, child.text("id"), child)...)
-			}
+	if from == owner.id {
+		for _, child := range owner.kind.embeddedIn(body) {
+			found = append(found, referencesIn(owner, child.text("id"), child)...)
 		}
-		if from == owner.id {
+		for _, collection := range owner.kind.embeds {
 			own.remove(collection.member)
 		}
 	}
