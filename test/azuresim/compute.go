@@ -35,7 +35,7 @@ func (s *Simulator) addComputeRoutes() {
 	operation := route{longRunning: true}
 	s.on(http.MethodGet, "Microsoft.Compute/skus", route{serve: (*call).listSKUs})
 	s.on(http.MethodGet, typeVM, route{serve: (*call).listVMs})
-	s.onSubject(http.MethodGet, typeVM+"/instanceView", route{}, func(c *call, vm *resource) response { return ok(instanceView(vm, true)) })
+	s.onSubject(http.MethodGet, typeVM+"/instanceView", route{}, func(_ *call, vm *resource) response { return ok(instanceView(vm, true)) })
 	s.onSubject(http.MethodPost, typeVM+"/retrieveBootDiagnosticsData", route{reads: true}, (*call).bootDiagnostics)
 	s.onSubject(http.MethodPost, typeVM+"/powerOff", operation, powerAction("stopping", "stopped"))
 	s.onSubject(http.MethodPost, typeVM+"/deallocate", operation, powerAction("deallocating", vmDeallocated))
