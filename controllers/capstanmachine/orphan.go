@@ -9,11 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/controller"
-	"github.com/capstan-provider/capstan/internal/disruption"
 )
 
 const orphanedEvent = "Orphaned"
@@ -87,17 +85,8 @@ func (r *reconciler) leaveVM(ctx context.Context, p *pass) (done bool, err error
 	case p.machine == nil:
 	case p.Cluster == nil, p.ClusterDeleting(), p.controlPlane():
 		err = r.Drainer.Release(ctx, p.machine, true)
-	case !p.machineDeleting():
-		if !disruption.Held(p.machine) {
-			return false, r.Drainer.Hold(ctx, p.machine)
-		}
-		return false, client.IgnoreNotFound(r.Client.Delete(ctx, p.machine))
 	default:
-		// In a live cluster, Cluster API ends a Machine's deletion by deleting the Node, and with it every
-		// pod there. No annotation turns that off, so the Machine goes without its finalizer.
-		err = r.patchMachine(ctx, p.machine, func(machine *clusterv1.Machine) {
-			controllerutil.RemoveFinalizer(machine, clusterv1.MachineFinalizer)
-		})
+		err = r.Drainer.Abandon(ctx, p.machine)
 	}
 	if err != nil {
 		return false, err

@@ -48,10 +48,7 @@ func (r *reconciler) prepareRemoval(ctx context.Context, p *pass) (ctrl.Result, 
 		return ctrl.Result{}, client.IgnoreNotFound(r.Client.Delete(ctx, p.Object.DeepCopy()))
 	case !p.inSet():
 		setDeleting(p.Object, infrav1.DeletingReason, "Waiting for Cluster API to finish with the Machine's Node")
-		if disruption.Held(p.machine) {
-			err = r.patchMachine(ctx, p.machine, func(machine *clusterv1.Machine) { delete(machine.Annotations, disruption.Hook) })
-		}
-		return ctrl.Result{}, err
+		return ctrl.Result{}, r.unhook(ctx, p.machine)
 	}
 	if drained, err := r.drain(ctx, p); !drained {
 		return r.Poll(), err
@@ -174,11 +171,15 @@ func (p *pass) removalStart() time.Time {
 	return earliest
 }
 
-func (r *reconciler) patchMachine(ctx context.Context, machine *clusterv1.Machine, change func(*clusterv1.Machine)) error {
-	changed := machine.DeepCopy()
-	change(changed)
-	if err := r.Client.Patch(ctx, changed, controller.Locked(machine)); client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("freeing Machine %s: %w", machine.Name, err)
+// unhook hands a Machine back to Cluster API, which then drains it as it would any other.
+func (r *reconciler) unhook(ctx context.Context, machine *clusterv1.Machine) error {
+	if !disruption.Held(machine) {
+		return nil
+	}
+	freed := machine.DeepCopy()
+	delete(freed.Annotations, disruption.Hook)
+	if err := r.Client.Patch(ctx, freed, controller.Locked(machine)); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("lifting the hook of Machine %s: %w", machine.Name, err)
 	}
 	return nil
 }
