@@ -32,7 +32,7 @@ func (w *World) WaitMachines(group string, count int) []clusterv1.Machine {
 		machines = w.Machines(group)
 		ready := 0
 		for i := range machines {
-			if machines[i].DeletionTimestamp.IsZero() && conditions.IsTrue(&machines[i], clusterv1.MachineNodeReadyCondition) {
+			if machines[i].DeletionTimestamp.IsZero() && machines[i].Status.NodeRef.IsDefined() && conditions.IsTrue(&machines[i], clusterv1.MachineNodeReadyCondition) {
 				ready++
 			}
 		}
