@@ -4,7 +4,7 @@ SHELL := bash
 
 TOOLS := go run ./test/tools install
 GO_BUILD := go build -ldflags='-s -w'
-GENERATED := api/v1beta1/zz_generated.deepcopy.go config/crd config/rbac/role.yaml config/webhook/manifests.yaml
+GENERATED := api/v1beta1/zz_generated.deepcopy.go config/crd config/rbac/role.yaml config/webhook/manifests.yaml docs/api.md docs/conditions.md
 
 # RUN picks end-to-end tests by name, as go test -run does. PARALLEL is how many run at once.
 RUN ?= .
@@ -49,11 +49,17 @@ vet: ## Type-check all code with go vet.
 	go vet -tags e2e ./...
 
 .PHONY: generate
-generate: ## Regenerate deep copies, CRDs, RBAC and the webhook configuration.
+generate: ## Regenerate deep copies, CRDs, RBAC, the webhook configuration and the reference pages.
 	test -x bin/controller-gen || $(TOOLS) controller-gen
 	bin/controller-gen object crd paths=./api/... output:crd:dir=config/crd/bases
 	bin/controller-gen rbac:roleName=manager-role webhook paths='{.,./controllers/...,./internal/...}'
 	hack/crd-kustomization.sh > config/crd/kustomization.yaml
+	go run ./hack/docgen
+
+.PHONY: freeze-api
+freeze-api: generate ## Record the CRDs as released. Run it when you release, once make test passes.
+	mkdir -p test/compat/released/crds
+	cp config/crd/bases/*.yaml test/compat/released/crds/
 
 .PHONY: verify-generated
 verify-generated: ## Fail if make generate would change anything.

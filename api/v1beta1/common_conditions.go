@@ -8,6 +8,8 @@ const (
 	DeletingCondition = "Deleting"
 	// TemplateAvailableCondition says whether a pool's machine template exists.
 	TemplateAvailableCondition = "TemplateAvailable"
+	// ReconcilingCondition is present, and true, while a pool's template is missing. It makes Flux wait.
+	ReconcilingCondition = "Reconciling"
 	// AvailabilitySetReadyCondition says whether the availability set exists in Azure.
 	AvailabilitySetReadyCondition = "AvailabilitySetReady"
 	// PreservedCondition is true on a machine, and on its Node, while it is kept for debugging.

@@ -95,3 +95,13 @@ func SetReady(object conditions.Setter, ready metav1.Condition) {
 	ready.Type = infrav1.ReadyCondition
 	conditions.Set(object, ready)
 }
+
+// setReconciling keeps kstatus waiting while a pool's template is missing. The pool may well be Ready,
+// but nobody can tell whether it has the shape that the manifest asks for.
+func setReconciling(object conditions.Setter) {
+	if missing := conditions.Get(object, infrav1.TemplateAvailableCondition); missing != nil && missing.Status == metav1.ConditionFalse {
+		conditions.Set(object, True(infrav1.ReconcilingCondition, missing.Reason, missing.Message))
+	} else {
+		conditions.Delete(object, infrav1.ReconcilingCondition)
+	}
+}

@@ -24,11 +24,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	crcontroller "sigs.k8s.io/controller-runtime/pkg/controller"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/disruption"
+	"github.com/capstan-provider/capstan/internal/metrics"
 	"github.com/capstan-provider/capstan/internal/workload"
 )
 
@@ -121,6 +123,9 @@ func NewEnv(ctx context.Context, mgr ctrl.Manager, settings Settings, connector 
 		return nil, fmt.Errorf("setting up access to workload clusters: %w", err)
 	}
 	env.Drainer = &disruption.Drainer{Client: env.Client, Clusters: env.Clusters, Recorder: env.Recorder, Clock: env.Clock}
+	if err := ctrlmetrics.Registry.Register(metrics.Objects{Reader: env.Client, Clock: env.Clock}); err != nil {
+		return nil, fmt.Errorf("registering metrics: %w", err)
+	}
 	return env, nil
 }
 

@@ -92,6 +92,7 @@ func run[T Object](ctx context.Context, request ctrl.Request, pass *Pass[T], rec
 		// What the pass concluded came from a stale copy, so it is not worth showing.
 		object.SetConditions(conditionsOf(pass.stored))
 	}
+	setReconciling(object)
 	return result, errors.Join(err, pass.save(ctx, pass.primary))
 }
 

@@ -160,3 +160,14 @@ func (w *World) DryRun(manifest Manifest) (string, error) {
 	w.T.Helper()
 	return w.KubectlVerdict(manifest.YAML(), "apply", "--server-side", "--force-conflicts", "--dry-run=server", "-f", "-")
 }
+
+// ThroughRestarts repeats a write while a webhook is away, and fails the test on any other error.
+func (w *World) ThroughRestarts(write func() error) {
+	w.T.Helper()
+	var err error
+	w.throughRestarts(func() error {
+		err = write()
+		return err
+	})
+	require.NoError(w.T, err)
+}

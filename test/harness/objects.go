@@ -78,11 +78,9 @@ func (w *World) Patch(kind, name, patch string) {
 	w.T.Helper()
 	patchJSON, err := yaml.YAMLToJSON([]byte(w.Expand(patch)))
 	require.NoError(w.T, err)
-	w.throughRestarts(func() error {
-		err = w.Client.Patch(w.Ctx, w.Ref(kind, name), client.RawPatch(types.MergePatchType, patchJSON))
-		return err
+	w.ThroughRestarts(func() error {
+		return w.Client.Patch(w.Ctx, w.Ref(kind, name), client.RawPatch(types.MergePatchType, patchJSON))
 	})
-	require.NoError(w.T, err)
 }
 
 // Scale sets the replicas of a MachinePool, MachineDeployment or KubeadmControlPlane.
