@@ -8,7 +8,7 @@ import "k8s.io/apimachinery/pkg/runtime"
 // +kubebuilder:validation:XValidation:rule="!has(self.supportPlan) || self.supportPlan != 'AKSLongTermSupport' || (has(self.tier) && self.tier == 'Premium')",message="supportPlan: AKSLongTermSupport needs tier: Premium"
 type AKSClusterSettings struct {
 	// managedClusterName is the cluster's name in Azure. By default it derives from the Cluster's name.
-	// It is immutable.
+	// It can change only while adoption is Observe and no cluster has been found.
 	// +optional
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=63

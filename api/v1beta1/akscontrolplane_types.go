@@ -44,7 +44,7 @@ const (
 )
 
 // AKSControlPlaneSpec describes an AKS managed cluster.
-// +kubebuilder:validation:XValidation:rule="has(self.managedClusterName) == has(oldSelf.managedClusterName) && (!has(self.managedClusterName) || self.managedClusterName == oldSelf.managedClusterName)",message="managedClusterName cannot change, since Azure cannot rename a cluster: restore it, or make a new Cluster"
+// +kubebuilder:validation:XValidation:rule="(has(oldSelf.adoption) && oldSelf.adoption == 'Observe' && !has(oldSelf.controlPlaneEndpoint)) || (has(self.managedClusterName) == has(oldSelf.managedClusterName) && (!has(self.managedClusterName) || self.managedClusterName == oldSelf.managedClusterName))",message="managedClusterName cannot change, since Azure cannot rename a cluster: restore it, or make a new Cluster"
 type AKSControlPlaneSpec struct {
 	// version is the least Kubernetes version to run: v1.34.2 or 1.34.2, or "1.34" for any patch of that minor.
 	// Raise it one minor at a time. A cluster that Azure has upgraded further is left as it is.

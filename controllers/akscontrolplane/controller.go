@@ -155,10 +155,10 @@ func (r *reconciler) claim(p *pass, managed *managedCluster) error {
 	case managed.marked():
 	case live.Mark != "":
 		return unavailable(p.Object, infrav1.ConflictReason,
-			"Managed cluster %s belongs to Cluster %s and is left alone. Choose another name or resource group", live.ID, live.Mark)
+			"Managed cluster %s belongs to Cluster %s and is left alone. Delete this Cluster and apply it with another name or resource group", live.ID, live.Mark)
 	case p.Object.Spec.Adoption == "":
 		return unavailable(p.Object, infrav1.ConflictReason,
-			"Managed cluster %s exists without the tag %s and is left alone. Choose another name, or set spec.adoption: Observe to take it over", live.ID, azure.MarkTag)
+			"Managed cluster %s exists without the tag %s and is left alone. Set spec.adoption: Observe to take it over, or delete this Cluster and apply it with another name", live.ID, azure.MarkTag)
 	case !managed.account.AllowAdoption:
 		return unavailable(p.Object, infrav1.AdoptionNotAllowedReason,
 			"CapstanIdentity %s does not allow adoption: set its spec.allowAdoption", managed.account.CapstanCluster.Spec.IdentityRef.Name)

@@ -21,7 +21,7 @@ func (r *reconciler) create(ctx context.Context, p *pass, managed *managedCluste
 	switch {
 	case controlPlane.Spec.Adoption != "" && stage(controlPlane) != created:
 		return unavailable(controlPlane, infrav1.NothingToAdoptReason,
-			"Managed cluster %s does not exist. Correct spec.managedClusterName or the resource group, or remove spec.adoption to create it", id)
+			"Managed cluster %s does not exist. Check spec.managedClusterName and the resource group, or remove spec.adoption to create it", id)
 	case stage(controlPlane) == created, controlPlane.Spec.ControlPlaneEndpoint.IsValid(), p.Cluster.Spec.ControlPlaneEndpoint.IsValid():
 		return unavailable(controlPlane, infrav1.ManagedClusterGoneReason,
 			"Managed cluster %s was deleted outside Capstan. It held state, so it is not made again: delete the Cluster and apply it anew", id)
@@ -43,7 +43,7 @@ func (r *reconciler) create(ctx context.Context, p *pass, managed *managedCluste
 	} else if err != nil {
 		return err
 	}
-	system.DefaultSubnetID = string(managed.account.CapstanCluster.Status.Network.NodeSubnet.ID)
+	system.DefaultSubnetID = managed.account.CapstanCluster.Status.Network.NodeSubnet.ID
 
 	if managed.operation.Running || r.env.Clock.Now().Before(managed.operation.RetryAt) {
 		return creating(managed)

@@ -7,10 +7,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/util/flowcontrol"
+	clocktesting "k8s.io/utils/clock/testing"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/controller"
 )
 
 const entraKubeconfig = `
@@ -49,6 +53,41 @@ func TestRenewalIsTriedWhileTheSDKWouldIssueANewToken(t *testing.T) {
 		}
 		assert.GreaterOrEqual(t, current.expires.Sub(now), min(life, cacheMargin)/2, life)
 		assert.Less(t, tries, 10, life)
+	}
+}
+
+func TestAKSIsAskedAgainOnlyForAnOldCertificateOrALostConnection(t *testing.T) {
+	const day = 24 * time.Hour
+	for name, test := range map[string]struct {
+		left, lostFor time.Duration
+		asks          bool
+	}{
+		"at rest":             {left: 400 * day},
+		"near its expiry":     {left: 20 * day, asks: true},
+		"a brief outage":      {left: 400 * day, lostFor: time.Minute},
+		"rotated certificate": {left: 400 * day, lostFor: time.Hour, asks: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			clock := clocktesting.NewFakeClock(time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC))
+			r := &reconciler{
+				env:     &controller.Env{Settings: controller.Settings{SyncPeriod: 10 * time.Minute}, Clock: clock},
+				repeats: flowcontrol.NewFakeBackOff(10*time.Second, 10*time.Minute, clock),
+			}
+			p := &pass{Object: &infrav1.AKSControlPlane{}, Cluster: &clusterv1.Cluster{}}
+			p.Object.Status.Initialization.ControlPlaneInitialized = new(true)
+			if test.lostFor > 0 {
+				p.Cluster.Status.Conditions = []metav1.Condition{{
+					Type: clusterv1.ClusterRemoteConnectionProbeCondition, Status: metav1.ConditionFalse,
+					LastTransitionTime: metav1.NewTime(clock.Now().Add(-test.lostFor)),
+				}}
+			}
+			current := kubeconfig{issued: clock.Now().Add(-300 * day), expires: clock.Now().Add(test.left)}
+
+			assert.Equal(t, test.asks, r.worthAskingAgain(p, current))
+			assert.False(t, r.worthAskingAgain(p, current), "it backs off")
+			clock.Step(time.Minute)
+			assert.Equal(t, test.asks, r.worthAskingAgain(p, current))
+		})
 	}
 }
 

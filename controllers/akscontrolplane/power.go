@@ -11,7 +11,7 @@ import (
 	"github.com/capstan-provider/capstan/internal/controller"
 )
 
-// reconcilePower stops or starts the cluster. It returns nil only if the cluster runs and is meant to.
+// reconcilePower stops or starts the cluster. It returns nil if the cluster may be updated.
 func (r *reconciler) reconcilePower(ctx context.Context, p *pass, managed *managedCluster) error {
 	controlPlane, power := p.Object, managed.live.Power
 	want := controlPlane.Spec.PowerState
@@ -25,7 +25,10 @@ func (r *reconciler) reconcilePower(ctx context.Context, p *pass, managed *manag
 	switch {
 	case power == infrav1.AKSStopping, power == infrav1.AKSStarting:
 		return changingPower(managed, power)
-	case power == infrav1.AKSRunning && (want != infrav1.AKSStopped || !managed.marked() || stage(controlPlane) != created):
+	case power == infrav1.AKSRunning && want != infrav1.AKSStopped:
+		return nil
+	case power == infrav1.AKSRunning && (!managed.marked() || managed.live.Failed()):
+		// The update that adopts or mends the cluster comes first.
 		return nil
 	case power == infrav1.AKSStopped && !managed.marked():
 		return halted(infrav1.ManagedClusterStoppedReason, "A stopped cluster cannot be tagged: start %s in Azure to adopt it", managed.ref.Name)

@@ -53,10 +53,10 @@ func (r *reconciler) ensureKubeconfig(ctx context.Context, p *pass, managed *man
 func (r *reconciler) worthAskingAgain(p *pass, current kubeconfig) bool {
 	now := r.env.Clock.Now()
 	probe := conditions.Get(p.Cluster, clusterv1.ClusterRemoteConnectionProbeCondition)
-	lost := probe != nil && probe.Status == metav1.ConditionFalse && now.Sub(probe.LastTransitionTime.Time) > r.env.SyncPeriod/2
+	lost := everReached(p.Object) && probe != nil && probe.Status == metav1.ConditionFalse && now.Sub(probe.LastTransitionTime.Time) > r.env.SyncPeriod/2
 	aging := !current.hasToken() && current.expires.Sub(now) < min(certificateMargin, current.expires.Sub(current.renewAt()))
 	attempt := "kubeconfig " + string(p.Object.UID)
-	if !(lost && everReached(p.Object)) && !aging || r.repeats.IsInBackOffSinceUpdate(attempt, now) {
+	if (!lost && !aging) || r.repeats.IsInBackOffSinceUpdate(attempt, now) {
 		return false
 	}
 	r.repeats.Next(attempt, now)

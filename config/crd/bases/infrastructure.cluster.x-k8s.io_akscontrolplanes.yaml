@@ -477,7 +477,7 @@ spec:
               managedClusterName:
                 description: |-
                   managedClusterName is the cluster's name in Azure. By default it derives from the Cluster's name.
-                  It is immutable.
+                  It can change only while adoption is Observe and no cluster has been found.
                 maxLength: 63
                 minLength: 1
                 type: string
@@ -644,8 +644,9 @@ spec:
             x-kubernetes-validations:
             - message: 'managedClusterName cannot change, since Azure cannot rename
                 a cluster: restore it, or make a new Cluster'
-              rule: has(self.managedClusterName) == has(oldSelf.managedClusterName)
-                && (!has(self.managedClusterName) || self.managedClusterName == oldSelf.managedClusterName)
+              rule: (has(oldSelf.adoption) && oldSelf.adoption == 'Observe' && !has(oldSelf.controlPlaneEndpoint))
+                || (has(self.managedClusterName) == has(oldSelf.managedClusterName)
+                && (!has(self.managedClusterName) || self.managedClusterName == oldSelf.managedClusterName))
             - message: 'workloadIdentity needs the OIDC issuer: set oidcIssuer: true'
               rule: '!has(self.workloadIdentity) || !self.workloadIdentity || (has(self.oidcIssuer)
                 && self.oidcIssuer)'

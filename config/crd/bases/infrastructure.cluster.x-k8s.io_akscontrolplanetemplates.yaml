@@ -482,7 +482,7 @@ spec:
                       managedClusterName:
                         description: |-
                           managedClusterName is the cluster's name in Azure. By default it derives from the Cluster's name.
-                          It is immutable.
+                          It can change only while adoption is Observe and no cluster has been found.
                         maxLength: 63
                         minLength: 1
                         type: string
