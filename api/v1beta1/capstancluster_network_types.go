@@ -25,6 +25,7 @@ type Network struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.cidrBlock) || !isCIDR(self.cidrBlock) || cidr(self.cidrBlock).prefixLength() <= 24",message="cidrBlock must be a /24 or larger"
 // +kubebuilder:validation:XValidation:rule="!has(self.nodeSubnet) || !has(self.nodeSubnet.cidrBlock) || (has(self.cidrBlock) && cidr(self.cidrBlock).containsCIDR(self.nodeSubnet.cidrBlock))",message="set cidrBlock to a range that contains nodeSubnet.cidrBlock"
 // +kubebuilder:validation:XValidation:rule="!has(self.controlPlaneSubnet) || !has(self.controlPlaneSubnet.cidrBlock) || (has(self.cidrBlock) && cidr(self.cidrBlock).containsCIDR(self.controlPlaneSubnet.cidrBlock))",message="set cidrBlock to a range that contains controlPlaneSubnet.cidrBlock"
+// +kubebuilder:validation:XValidation:rule="!has(self.cidrBlock) || !has(oldSelf.cidrBlock) || self.cidrBlock == oldSelf.cidrBlock",message="cidrBlock cannot be changed: create a new cluster instead"
 type ManagedNetwork struct {
 	// cidrBlock is the network's address space, 10.1.0.0/16 by default. It cannot be changed.
 	// +optional
@@ -41,6 +42,7 @@ type ManagedNetwork struct {
 }
 
 // Subnet is a subnet of a managed network.
+// +kubebuilder:validation:XValidation:rule="!has(self.cidrBlock) || !has(oldSelf.cidrBlock) || self.cidrBlock == oldSelf.cidrBlock",message="cidrBlock cannot be changed: create a new cluster instead"
 type Subnet struct {
 	// cidrBlock is the subnet's address range. It cannot be changed.
 	// +optional
@@ -112,6 +114,8 @@ type SecurityRule struct {
 }
 
 // ExistingNetwork names subnets that the user brings. They must be in the cluster's subscription and region.
+// +kubebuilder:validation:XValidation:rule="self.nodeSubnetID.lowerAscii() == oldSelf.nodeSubnetID.lowerAscii()",message="nodeSubnetID cannot be changed: create a new cluster instead"
+// +kubebuilder:validation:XValidation:rule="has(self.controlPlaneSubnetID) == has(oldSelf.controlPlaneSubnetID) && (!has(self.controlPlaneSubnetID) || self.controlPlaneSubnetID.lowerAscii() == oldSelf.controlPlaneSubnetID.lowerAscii())",message="controlPlaneSubnetID cannot be set, changed or removed later: create a new cluster instead"
 type ExistingNetwork struct {
 	// nodeSubnetID is the resource ID of the workers' subnet.
 	// +required
@@ -144,6 +148,10 @@ const (
 // +kubebuilder:validation:XValidation:rule="self.type == 'Public' || !has(self.allowedCIDRs)",message="allowedCIDRs is for type Public: use the control plane subnet's securityRules instead"
 // +kubebuilder:validation:XValidation:rule="self.type != 'Public' || !has(self.privateIP)",message="privateIP is for the types Internal and Gateway: remove it"
 // +kubebuilder:validation:XValidation:rule="self.type == 'Internal' || !has(self.privateDNS)",message="privateDNS is for type Internal: remove it"
+// +kubebuilder:validation:XValidation:rule="self.type == oldSelf.type",message="type cannot be changed: create a new cluster instead"
+// +kubebuilder:validation:XValidation:rule="(has(self.port) ? self.port : 6443) == (has(oldSelf.port) ? oldSelf.port : 6443)",message="port cannot be changed: create a new cluster instead"
+// +kubebuilder:validation:XValidation:rule="has(self.privateIP) == has(oldSelf.privateIP) && (!has(self.privateIP) || self.privateIP == oldSelf.privateIP)",message="privateIP cannot be set, changed or removed later: create a new cluster instead"
+// +kubebuilder:validation:XValidation:rule="has(self.privateDNS) == has(oldSelf.privateDNS)",message="privateDNS cannot be added or removed later: create a new cluster instead"
 type APIServer struct {
 	// type is Public, Internal or Gateway. It cannot be changed.
 	// +required
@@ -186,6 +194,7 @@ func (a *APIServer) FrontendPort() int32 {
 }
 
 // PrivateDNS is a private DNS zone that Capstan creates and links to the cluster's network.
+// +kubebuilder:validation:XValidation:rule="self.zoneName == oldSelf.zoneName",message="zoneName cannot be changed: create a new cluster instead"
 type PrivateDNS struct {
 	// zoneName is the zone, such as prod.capstan.internal. The endpoint is apiserver.<zoneName>.
 	// It cannot be changed.

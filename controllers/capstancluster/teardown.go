@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -21,6 +22,9 @@ const (
 	orphanedEvent  = "Orphaned"
 	groupKeptEvent = "ResourceGroupKept"
 )
+
+// orphanListTimeout is how long an Azure that does not answer can delay orphaning.
+const orphanListTimeout = 15 * time.Second
 
 func (r *reconciler) tearDown(ctx context.Context, p *pass) (ctrl.Result, error) {
 	cluster := p.Object
@@ -92,6 +96,8 @@ func (r *reconciler) removeFromAzure(ctx context.Context, cluster *infrav1.Capst
 
 // orphans describes what stays in Azure. Orphan is also the way out of lost access, so it cannot fail.
 func (r *reconciler) orphans(ctx context.Context, cluster *infrav1.CapstanCluster) string {
+	ctx, cancel := context.WithTimeout(ctx, orphanListTimeout)
+	defer cancel()
 	group := cmp.Or(cluster.Spec.ResourceGroup, controller.ClusterName(cluster))
 	infra, err := r.infrastructureOf(ctx, cluster)
 	var items []resources.Item

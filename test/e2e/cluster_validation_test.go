@@ -49,9 +49,9 @@ spec:
 		`location: eastus`:                                    "location cannot be changed",
 		`resourceGroup: null`:                                 "resourceGroup cannot be set, changed or removed",
 		`apiServer: null`:                                     "apiServer cannot be added or removed",
-		`apiServer: {type: Internal}`:                         "make up the endpoint",
-		`apiServer: {port: 443}`:                              "make up the endpoint",
-		`network: {managed: {cidrBlock: 10.2.0.0/16}}`:        "cidrBlocks cannot be set",
+		`apiServer: {type: Internal}`:                         "type cannot be changed",
+		`apiServer: {port: 443}`:                              "port cannot be changed",
+		`network: {managed: {cidrBlock: 10.2.0.0/16}}`:        "cidrBlock cannot be set",
 		`network: {existing: {nodeSubnetID: ` + subnet + `}}`: "network.existing cannot be set",
 	} {
 		_, err := w.DryRun(stored.Edit("", "", "spec: {"+patch+"}"))

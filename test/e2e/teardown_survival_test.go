@@ -45,7 +45,7 @@ func TestAnOrphanedAKSClusterIsTakenBack(t *testing.T) {
 		w.HoldRestarts(func() {
 			pruneManifest(w, protected)
 			w.WaitNoObjects()
-			w.WaitEvent("Orphaned CapstanCluster/", "managedClusters/"+w.Name)
+			w.WaitEvent("Orphaned CapstanCluster/", "Clusters/"+w.Name)
 		})
 		requireUntouched(t, w)
 	})
