@@ -131,6 +131,9 @@ spec:
                     required:
                     - zoneName
                     type: object
+                    x-kubernetes-validations:
+                    - message: 'zoneName cannot be changed: create a new cluster instead'
+                      rule: self.zoneName == oldSelf.zoneName
                   privateIP:
                     description: |-
                       privateIP is the internal load balancer's address, in the control plane's subnet.
@@ -161,6 +164,18 @@ spec:
                   rule: self.type != 'Public' || !has(self.privateIP)
                 - message: 'privateDNS is for type Internal: remove it'
                   rule: self.type == 'Internal' || !has(self.privateDNS)
+                - message: 'type cannot be changed: create a new cluster instead'
+                  rule: self.type == oldSelf.type
+                - message: 'port cannot be changed: create a new cluster instead'
+                  rule: '(has(self.port) ? self.port : 6443) == (has(oldSelf.port)
+                    ? oldSelf.port : 6443)'
+                - message: 'privateIP cannot be set, changed or removed later: create
+                    a new cluster instead'
+                  rule: has(self.privateIP) == has(oldSelf.privateIP) && (!has(self.privateIP)
+                    || self.privateIP == oldSelf.privateIP)
+                - message: 'privateDNS cannot be added or removed later: create a
+                    new cluster instead'
+                  rule: has(self.privateDNS) == has(oldSelf.privateDNS)
               controlPlaneEndpoint:
                 description: |-
                   controlPlaneEndpoint is where the API server is reached. Capstan fills it in. Set it yourself
@@ -274,6 +289,15 @@ spec:
                     required:
                     - nodeSubnetID
                     type: object
+                    x-kubernetes-validations:
+                    - message: 'nodeSubnetID cannot be changed: create a new cluster
+                        instead'
+                      rule: self.nodeSubnetID.lowerAscii() == oldSelf.nodeSubnetID.lowerAscii()
+                    - message: 'controlPlaneSubnetID cannot be set, changed or removed
+                        later: create a new cluster instead'
+                      rule: has(self.controlPlaneSubnetID) == has(oldSelf.controlPlaneSubnetID)
+                        && (!has(self.controlPlaneSubnetID) || self.controlPlaneSubnetID.lowerAscii()
+                        == oldSelf.controlPlaneSubnetID.lowerAscii())
                   managed:
                     description: managed is a virtual network that Capstan creates
                       and deletes, with a NAT gateway for egress.
@@ -395,6 +419,11 @@ spec:
                             - message: give each rule its own priority
                               rule: self.all(a, self.exists_one(b, a.priority == b.priority))
                         type: object
+                        x-kubernetes-validations:
+                        - message: 'cidrBlock cannot be changed: create a new cluster
+                            instead'
+                          rule: '!has(self.cidrBlock) || !has(oldSelf.cidrBlock) ||
+                            self.cidrBlock == oldSelf.cidrBlock'
                       nodeSubnet:
                         description: nodeSubnet holds the workers. By default it is
                           the upper half of the network.
@@ -500,6 +529,11 @@ spec:
                             - message: give each rule its own priority
                               rule: self.all(a, self.exists_one(b, a.priority == b.priority))
                         type: object
+                        x-kubernetes-validations:
+                        - message: 'cidrBlock cannot be changed: create a new cluster
+                            instead'
+                          rule: '!has(self.cidrBlock) || !has(oldSelf.cidrBlock) ||
+                            self.cidrBlock == oldSelf.cidrBlock'
                     type: object
                     x-kubernetes-validations:
                     - message: cidrBlock must be a /24 or larger
@@ -511,6 +545,10 @@ spec:
                     - message: set cidrBlock to a range that contains controlPlaneSubnet.cidrBlock
                       rule: '!has(self.controlPlaneSubnet) || !has(self.controlPlaneSubnet.cidrBlock)
                         || (has(self.cidrBlock) && cidr(self.cidrBlock).containsCIDR(self.controlPlaneSubnet.cidrBlock))'
+                    - message: 'cidrBlock cannot be changed: create a new cluster
+                        instead'
+                      rule: '!has(self.cidrBlock) || !has(oldSelf.cidrBlock) || self.cidrBlock
+                        == oldSelf.cidrBlock'
                 type: object
                 x-kubernetes-validations:
                 - message: 'set exactly one of managed and existing; managed: {} gives
@@ -570,37 +608,22 @@ spec:
             - message: 'apiServer cannot be added or removed later: create a new cluster
                 instead'
               rule: has(self.apiServer) == has(oldSelf.apiServer)
-            - message: 'apiServer''s type, port, privateIP and privateDNS.zoneName
-                make up the endpoint and cannot be changed: create a new cluster instead'
-              rule: '(self.?apiServer.?type.hasValue() ? oldSelf.?apiServer.?type.hasValue()
-                && self.apiServer.type == oldSelf.apiServer.type : !oldSelf.?apiServer.?type.hasValue())
-                && int(self.?apiServer.?port.orValue(6443)) - int(oldSelf.?apiServer.?port.orValue(6443))
-                == 0 && (self.?apiServer.?privateIP.hasValue() ? oldSelf.?apiServer.?privateIP.hasValue()
-                && self.apiServer.privateIP == oldSelf.apiServer.privateIP : !oldSelf.?apiServer.?privateIP.hasValue())
-                && (self.?apiServer.?privateDNS.?zoneName.hasValue() ? oldSelf.?apiServer.?privateDNS.?zoneName.hasValue()
-                && self.apiServer.privateDNS.zoneName == oldSelf.apiServer.privateDNS.zoneName
-                : !oldSelf.?apiServer.?privateDNS.?zoneName.hasValue())'
             - message: 'network cannot be added or removed later: create a new cluster
                 instead'
               rule: has(self.apiServer) || has(self.network) == has(oldSelf.network)
-            - message: 'network.existing cannot be set, changed or removed later:
+            - message: 'network.existing cannot be set or removed later: create a
+                new cluster instead'
+              rule: self.?network.?existing.hasValue() == oldSelf.?network.?existing.hasValue()
+            - message: 'network.managed.cidrBlock cannot be set or removed later:
                 create a new cluster instead'
-              rule: '(self.?network.?existing.?nodeSubnetID.hasValue() ? oldSelf.?network.?existing.?nodeSubnetID.hasValue()
-                && self.network.existing.nodeSubnetID.lowerAscii() == oldSelf.network.existing.nodeSubnetID.lowerAscii()
-                : !oldSelf.?network.?existing.?nodeSubnetID.hasValue()) && (self.?network.?existing.?controlPlaneSubnetID.hasValue()
-                ? oldSelf.?network.?existing.?controlPlaneSubnetID.hasValue() && self.network.existing.controlPlaneSubnetID.lowerAscii()
-                == oldSelf.network.existing.controlPlaneSubnetID.lowerAscii() : !oldSelf.?network.?existing.?controlPlaneSubnetID.hasValue())'
-            - message: 'a network''s cidrBlocks cannot be set, changed or removed
+              rule: self.?network.?managed.?cidrBlock.hasValue() == oldSelf.?network.?managed.?cidrBlock.hasValue()
+            - message: 'network.managed.nodeSubnet.cidrBlock cannot be set or removed
                 later: create a new cluster instead'
-              rule: '(self.?network.?managed.?cidrBlock.hasValue() ? oldSelf.?network.?managed.?cidrBlock.hasValue()
-                && self.network.managed.cidrBlock == oldSelf.network.managed.cidrBlock
-                : !oldSelf.?network.?managed.?cidrBlock.hasValue()) && (self.?network.?managed.?nodeSubnet.?cidrBlock.hasValue()
-                ? oldSelf.?network.?managed.?nodeSubnet.?cidrBlock.hasValue() && self.network.managed.nodeSubnet.cidrBlock
-                == oldSelf.network.managed.nodeSubnet.cidrBlock : !oldSelf.?network.?managed.?nodeSubnet.?cidrBlock.hasValue())
-                && (self.?network.?managed.?controlPlaneSubnet.?cidrBlock.hasValue()
-                ? oldSelf.?network.?managed.?controlPlaneSubnet.?cidrBlock.hasValue()
-                && self.network.managed.controlPlaneSubnet.cidrBlock == oldSelf.network.managed.controlPlaneSubnet.cidrBlock
-                : !oldSelf.?network.?managed.?controlPlaneSubnet.?cidrBlock.hasValue())'
+              rule: self.?network.?managed.?nodeSubnet.?cidrBlock.hasValue() == oldSelf.?network.?managed.?nodeSubnet.?cidrBlock.hasValue()
+            - message: 'network.managed.controlPlaneSubnet.cidrBlock cannot be set
+                or removed later: create a new cluster instead'
+              rule: self.?network.?managed.?controlPlaneSubnet.?cidrBlock.hasValue()
+                == oldSelf.?network.?managed.?controlPlaneSubnet.?cidrBlock.hasValue()
             - message: 'apiServer.allowedCIDRs needs a managed network, because Capstan
                 never writes to an existing one: put the rule in your own security
                 group'

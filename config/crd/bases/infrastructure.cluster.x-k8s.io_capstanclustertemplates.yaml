@@ -142,6 +142,10 @@ spec:
                             required:
                             - zoneName
                             type: object
+                            x-kubernetes-validations:
+                            - message: 'zoneName cannot be changed: create a new cluster
+                                instead'
+                              rule: self.zoneName == oldSelf.zoneName
                           privateIP:
                             description: |-
                               privateIP is the internal load balancer's address, in the control plane's subnet.
@@ -172,6 +176,18 @@ spec:
                           rule: self.type != 'Public' || !has(self.privateIP)
                         - message: 'privateDNS is for type Internal: remove it'
                           rule: self.type == 'Internal' || !has(self.privateDNS)
+                        - message: 'type cannot be changed: create a new cluster instead'
+                          rule: self.type == oldSelf.type
+                        - message: 'port cannot be changed: create a new cluster instead'
+                          rule: '(has(self.port) ? self.port : 6443) == (has(oldSelf.port)
+                            ? oldSelf.port : 6443)'
+                        - message: 'privateIP cannot be set, changed or removed later:
+                            create a new cluster instead'
+                          rule: has(self.privateIP) == has(oldSelf.privateIP) && (!has(self.privateIP)
+                            || self.privateIP == oldSelf.privateIP)
+                        - message: 'privateDNS cannot be added or removed later: create
+                            a new cluster instead'
+                          rule: has(self.privateDNS) == has(oldSelf.privateDNS)
                       controlPlaneEndpoint:
                         description: |-
                           controlPlaneEndpoint is where the API server is reached. Capstan fills it in. Set it yourself
@@ -288,6 +304,15 @@ spec:
                             required:
                             - nodeSubnetID
                             type: object
+                            x-kubernetes-validations:
+                            - message: 'nodeSubnetID cannot be changed: create a new
+                                cluster instead'
+                              rule: self.nodeSubnetID.lowerAscii() == oldSelf.nodeSubnetID.lowerAscii()
+                            - message: 'controlPlaneSubnetID cannot be set, changed
+                                or removed later: create a new cluster instead'
+                              rule: has(self.controlPlaneSubnetID) == has(oldSelf.controlPlaneSubnetID)
+                                && (!has(self.controlPlaneSubnetID) || self.controlPlaneSubnetID.lowerAscii()
+                                == oldSelf.controlPlaneSubnetID.lowerAscii())
                           managed:
                             description: managed is a virtual network that Capstan
                               creates and deletes, with a NAT gateway for egress.
@@ -413,6 +438,11 @@ spec:
                                       rule: self.all(a, self.exists_one(b, a.priority
                                         == b.priority))
                                 type: object
+                                x-kubernetes-validations:
+                                - message: 'cidrBlock cannot be changed: create a
+                                    new cluster instead'
+                                  rule: '!has(self.cidrBlock) || !has(oldSelf.cidrBlock)
+                                    || self.cidrBlock == oldSelf.cidrBlock'
                               nodeSubnet:
                                 description: nodeSubnet holds the workers. By default
                                   it is the upper half of the network.
@@ -522,6 +552,11 @@ spec:
                                       rule: self.all(a, self.exists_one(b, a.priority
                                         == b.priority))
                                 type: object
+                                x-kubernetes-validations:
+                                - message: 'cidrBlock cannot be changed: create a
+                                    new cluster instead'
+                                  rule: '!has(self.cidrBlock) || !has(oldSelf.cidrBlock)
+                                    || self.cidrBlock == oldSelf.cidrBlock'
                             type: object
                             x-kubernetes-validations:
                             - message: cidrBlock must be a /24 or larger
@@ -533,6 +568,10 @@ spec:
                             - message: set cidrBlock to a range that contains controlPlaneSubnet.cidrBlock
                               rule: '!has(self.controlPlaneSubnet) || !has(self.controlPlaneSubnet.cidrBlock)
                                 || (has(self.cidrBlock) && cidr(self.cidrBlock).containsCIDR(self.controlPlaneSubnet.cidrBlock))'
+                            - message: 'cidrBlock cannot be changed: create a new
+                                cluster instead'
+                              rule: '!has(self.cidrBlock) || !has(oldSelf.cidrBlock)
+                                || self.cidrBlock == oldSelf.cidrBlock'
                         type: object
                         x-kubernetes-validations:
                         - message: 'set exactly one of managed and existing; managed:
