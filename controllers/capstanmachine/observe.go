@@ -13,7 +13,6 @@ import (
 	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/azure/compute"
 	"github.com/capstan-provider/capstan/internal/controller"
-	"github.com/capstan-provider/capstan/internal/workload"
 )
 
 // keepVM creates the VM if it has never run, and otherwise only reports on it.
@@ -25,19 +24,14 @@ func (r *reconciler) keepVM(ctx context.Context, p *pass) (ctrl.Result, error) {
 		return r.provision(ctx, p)
 	}
 	vm, found, err := r.readVM(ctx, p)
-	if err != nil {
+	switch {
+	case err != nil:
 		return ctrl.Result{}, err
+	case !found:
+		return r.reportGone(ctx, p), nil
+	default:
+		return r.report(ctx, p, vm)
 	}
-	if !found {
-		p.Object.Status.PowerState = ""
-		conditions.Delete(p.Object, infrav1.MachineMatchesSpecCondition)
-		r.setReady(p, notReady(infrav1.VMGoneReason, "VM "+p.vmName+" ran and no longer exists. It is not rebuilt: delete the Machine to replace it."))
-		if name := p.Object.Status.AvailabilitySetName; name != "" {
-			conditions.Set(p.Object, availability.Observe(ctx, p.account, name).Condition)
-		}
-		return r.Rest(), nil
-	}
-	return r.report(ctx, p, vm)
 }
 
 // provision brings a VM that has never run as far as running.
@@ -49,7 +43,8 @@ func (r *reconciler) provision(ctx context.Context, p *pass) (ctrl.Result, error
 	}
 
 	last := p.account.Session.Operation(ctx, p.compute.VMID(p.account.ResourceGroup, p.vmName))
-	if last.Method != http.MethodPut {
+	// An earlier operation was for an earlier machine of this name.
+	if last.Method != http.MethodPut || last.StartedAt.Before(p.Object.CreationTimestamp.Time) {
 		last = azure.Operation{}
 	}
 	if last.Running {
@@ -63,11 +58,15 @@ func (r *reconciler) provision(ctx context.Context, p *pass) (ctrl.Result, error
 	case found && !azure.Marked(vm.Tags, p.account.Mark):
 		return ctrl.Result{}, conflict("VM "+p.vmName, p.account.Mark)
 	case found && hasRun(vm):
-		p.Object.Spec.ProviderID = compute.ProviderID(p.compute.VMID(p.account.ResourceGroup, p.vmName))
-		setLastingStatus(p)
-		r.Recorder.Eventf(p.Object, corev1.EventTypeNormal, "Created", "VM %s has been created", p.vmName)
-		r.nodeState(ctx, p)
+		r.recordRun(ctx, p)
 		return r.report(ctx, p, vm)
+	case !found && last.Method != "" && last.Err == nil:
+		// It was created and is gone already, as a Spot VM can be.
+		r.recordRun(ctx, p)
+		return r.reportGone(ctx, p), nil
+	case found && vm.Failed() && p.Object.Status.Preservation != nil:
+		r.setReady(p, notReady(infrav1.VMFailedReason, "The VM is not retried while it is preserved: "+failureOf(vm)))
+		return r.Rest(), nil
 	case found && !vm.Failed():
 		controller.SetReady(p.Object, provisioning(p.vmName, last))
 		return r.Poll(), nil
@@ -90,6 +89,14 @@ func (r *reconciler) provision(ctx context.Context, p *pass) (ctrl.Result, error
 	}
 	controller.SetReady(p.Object, provisioning(p.vmName, last))
 	return r.Poll(), nil
+}
+
+// recordRun sets the provider ID, after which the VM is never created again.
+func (r *reconciler) recordRun(ctx context.Context, p *pass) {
+	p.Object.Spec.ProviderID = compute.ProviderID(p.compute.VMID(p.account.ResourceGroup, p.vmName))
+	setLastingStatus(p)
+	r.Recorder.Eventf(p.Object, corev1.EventTypeNormal, "Created", "VM %s has been created", p.vmName)
+	r.nodeStates.Store(p.Object.UID, r.nodeState(ctx, p))
 }
 
 // hasRun counts a VM that booted although Azure gave up waiting for it.
@@ -134,44 +141,12 @@ func (r *reconciler) report(ctx context.Context, p *pass, vm compute.VM) (ctrl.R
 	return r.Rest(), nil
 }
 
-// nodeState is the status of a Node's Ready condition, or why there is none.
-type nodeState string
-
-const (
-	nodeReady          = nodeState(corev1.ConditionTrue)
-	nodeAbsent         = nodeState("Absent")
-	clusterUnreachable = nodeState("Unreachable")
-)
-
-// nodeState also starts the watch that wakes the machine when the state changes.
-func (r *reconciler) nodeState(ctx context.Context, p *pass) nodeState {
-	if p.Cluster == nil || r.nodes.Start(ctx, p.Cluster) != nil {
-		return clusterUnreachable
+func (r *reconciler) reportGone(ctx context.Context, p *pass) ctrl.Result {
+	p.Object.Status.PowerState = ""
+	conditions.Delete(p.Object, infrav1.MachineMatchesSpecCondition)
+	r.setReady(p, notReady(infrav1.VMGoneReason, "VM "+p.vmName+" ran and no longer exists. It is not rebuilt: delete the Machine to replace it."))
+	if name := p.Object.Status.AvailabilitySetName; name != "" {
+		conditions.Set(p.Object, availability.Observe(ctx, p.account, name).Condition)
 	}
-	node, err := r.Node(ctx, p.Cluster, p.Object.Spec.ProviderID)
-	switch {
-	case err != nil:
-		return clusterUnreachable
-	case node == nil:
-		return nodeAbsent
-	default:
-		return nodeState(workload.ReadyStatus(node))
-	}
-}
-
-// suggestsChange reports whether a change in a Node is worth a read of its VM. Joining is not.
-func suggestsChange(before, now nodeState, power infrav1.VMPowerState, controlPlane bool) bool {
-	switch {
-	case before == now:
-		return false
-	case now == nodeReady:
-		return power != infrav1.VMRunning
-	case before == nodeAbsent, before == clusterUnreachable:
-		return now == nodeState(corev1.ConditionUnknown)
-	case now == clusterUnreachable:
-		// A silent API server says something of the VMs that run it, and nothing of the workers.
-		return controlPlane
-	default:
-		return true
-	}
+	return r.Rest()
 }

@@ -4,13 +4,16 @@ package e2e
 
 import (
 	"net/http"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/workload"
 	"github.com/capstan-provider/capstan/test/azuresim"
 	"github.com/capstan-provider/capstan/test/harness"
 )
@@ -123,6 +126,23 @@ func TestMachineDeploymentLife(t *testing.T) {
 		release()
 		w.WaitMachines("-workers", 1)
 		require.Len(t, w.Writes("PUT", "/availabilitySets/").After(mark).Lines(), 1)
+	})
+
+	step(t, w, "a Node that turns unready has its VM read at once", func(t *testing.T, w *harness.World) {
+		machine := w.WaitMachines("-workers", 1)[0]
+		period, err := time.ParseDuration(w.Env["CAPSTAN_SYNC_PERIOD"])
+		require.NoError(t, err)
+		mark := w.Mark()
+		w.Until("two reads of the VM in one sync period, which a resync never makes", func() bool {
+			for _, ready := range []bool{false, true} {
+				w.SetNodeReady(machine.Spec.ProviderID, ready)
+				w.Until("the Node to follow", func() bool { return workload.Ready(w.Node(machine)) == ready })
+			}
+			reads := w.Requests("GET", "/virtualMachines/"+machine.Status.NodeRef.Name).After(mark)
+			return len(reads) > len(slices.CompactFunc(reads, func(a, b azuresim.Request) bool {
+				return a.Time.Truncate(period).Equal(b.Time.Truncate(period))
+			}))
+		})
 	})
 
 	step(t, w, "a stopped VM is noticed and left stopped", func(t *testing.T, w *harness.World) {

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 
@@ -67,6 +68,29 @@ func TestMachineTrouble(t *testing.T) {
 		w.WaitGone("MachineDeployment", "-quota")
 		require.Empty(t, w.ResourcesMatching("(virtualMachines|networkInterfaces|disks)/.*-(failed|quota)-"))
 		w.Until("their availability sets to be gone", func() bool { return len(w.ResourcesMatching("-failed|-quota")) == 0 })
+	})
+
+	step(t, w, "a stranger's VM of the same name is reported and kept", func(t *testing.T, w *harness.World) {
+		w.Fault(azuresim.Fault{Method: http.MethodPut, Path: "/virtualMachines/.*-taken-", Effect: "reject"})
+		w.Apply(machineDeployment(w, "-taken", 1, "{vmSize: Standard_D2s_v5, placement: NoAvailabilitySet}"))
+		name := soleMachineName(w, "-taken")
+		w.WaitCondition("CapstanMachine", name, "Ready", "AzureUnavailable")
+
+		nicID, vmID := w.ID("Microsoft.Network/networkInterfaces", "stranger"), w.ID(machineVMType, name)
+		cluster := harness.Get[infrav1.CapstanCluster](w, "")
+		w.ARM(http.MethodPut, nicID, fmt.Sprintf(`{"location": %q, "properties": {"ipConfigurations": [{"name": "a", "properties": {"subnet": {"id": %q}}}]}}`,
+			cluster.Spec.Location, cluster.Status.Network.NodeSubnet.ID))
+		w.ARM(http.MethodPut, vmID, fmt.Sprintf(`{"location": %q, "properties": {"hardwareProfile": {"vmSize": "Standard_D2s_v5"},
+			"storageProfile": {"imageReference": {"publisher": "p", "offer": "o", "sku": "s", "version": "latest"}, "osDisk": {"createOption": "FromImage"}},
+			"osProfile": {"computerName": "stranger", "adminUsername": "someone", "adminPassword": "Only-for-a-test-1"},
+			"networkProfile": {"networkInterfaces": [{"id": %q}]}}}`, cluster.Spec.Location, nicID))
+		w.WaitCondition("CapstanMachine", name, "Ready", "False Conflict", "capstan-cluster")
+
+		w.Delete("MachineDeployment", "-taken")
+		w.WaitGone("MachineDeployment", "-taken")
+		require.Len(t, w.ResourcesMatching("/virtualMachines/"+name), 1)
+		require.Empty(t, w.ResourcesMatching("/"+name+"-nic"))
+		require.Empty(t, w.Writes("", "/virtualMachines/"+name).Accepted().Lines())
 	})
 
 	step(t, w, "foreground deletion of a Machine respects budgets", func(t *testing.T, w *harness.World) {

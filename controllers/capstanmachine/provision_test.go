@@ -1,0 +1,177 @@
+package capstanmachine
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/tools/record"
+	"k8s.io/utils/clock"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/controllers/clustercache"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/compute"
+	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/test/azuresim"
+	"github.com/capstan-provider/capstan/test/azuretest"
+)
+
+// unreachableClusters is a cluster cache that never connects.
+type unreachableClusters struct{ clustercache.ClusterCache }
+
+func (unreachableClusters) Watch(context.Context, client.ObjectKey, clustercache.Watcher) error {
+	return clustercache.ErrClusterNotConnected
+}
+
+// rig is one machine that has all it needs for a VM, in a simulator of its own.
+type rig struct {
+	*reconciler
+	t    *testing.T
+	sim  *azuresim.Simulator
+	pass *pass
+}
+
+func newRig(t *testing.T, others ...client.Object) *rig {
+	t.Helper()
+	sim, _ := azuretest.Start(t, azuresim.Options{})
+	session := azuretest.Connect(t, sim, azure.Settings{PollInterval: time.Nanosecond, SyncPeriod: 1000 * time.Hour, RateFactor: 1e6})
+	vms, err := compute.For(session)
+	require.NoError(t, err)
+
+	scheme := runtime.NewScheme()
+	require.NoError(t, corev1.AddToScheme(scheme))
+	require.NoError(t, infrav1.AddToScheme(scheme))
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "bootstrap"}, Data: map[string][]byte{"value": []byte("#cloud-config")}}
+	objects := fake.NewClientBuilder().WithScheme(scheme).WithObjects(append(others, secret)...).Build()
+	env := &controller.Env{
+		Settings: controller.Settings{SyncPeriod: time.Hour}, Client: objects, Live: objects,
+		Recorder: &record.FakeRecorder{}, Clock: clock.RealClock{},
+	}
+
+	account := &controller.Account{Session: session, CapstanCluster: &infrav1.CapstanCluster{}, Mark: "team/prod", Location: "westeurope", ResourceGroup: "prod"}
+	vnetID := account.ID("Microsoft.Network/virtualNetworks", "net")
+	account.CapstanCluster.Annotations = map[string]string{infrav1.AzureReachedAnnotation: ""}
+	account.CapstanCluster.Status.Initialization.Provisioned = new(true)
+	account.CapstanCluster.Status.Network.NodeSubnet.ID = vnetID + "/subnets/nodes"
+
+	r := &rig{
+		reconciler: &reconciler{Env: env, nodes: controller.NodeWatch{Clusters: unreachableClusters{}}}, t: t, sim: sim,
+		pass: &pass{
+			Pass:   &controller.Pass[*infrav1.CapstanMachine]{Object: machineInSet("vm"), Cluster: &clusterv1.Cluster{}},
+			vmName: "vm", account: account, compute: vms,
+		},
+	}
+	r.admin(http.MethodPut, azure.GroupID(session.SubscriptionID, "prod")+"?api-version=2021-04-01", `{"location": "westeurope"}`)
+	r.admin(http.MethodPut, vnetID+"?api-version=2025-03-01", `{"location": "westeurope", "properties": {
+		"addressSpace": {"addressPrefixes": ["127.64.0.0/16"]}, "subnets": [{"name": "nodes", "properties": {"addressPrefix": "127.64.0.0/20"}}]}}`)
+	return r
+}
+
+func machineInSet(name string) *infrav1.CapstanMachine {
+	machine := &infrav1.CapstanMachine{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{clusterv1.ClusterNameLabel: "prod"}}}
+	machine.Spec = infrav1.CapstanMachineSpec{Version: "v1.34.2", BootstrapDataSecretName: "bootstrap", AvailabilitySetName: "set"}
+	machine.Spec.VMSize = "Standard_D2s_v5"
+	return machine
+}
+
+func (r *rig) admin(method, path, body string) {
+	status, answer, err := r.sim.Admin(r.t.Context(), method, path, body)
+	require.NoError(r.t, err)
+	require.Less(r.t, status, 300, string(answer))
+	require.NoError(r.t, r.sim.Settle(r.t.Context()))
+}
+
+// step runs one pass, lets Azure finish, and returns the reason of Ready.
+func (r *rig) step() string {
+	if _, err := r.provision(r.t.Context(), r.pass); err != nil {
+		setFailure(r.pass.Object, err)
+	}
+	require.NoError(r.t, r.sim.Settle(r.t.Context()))
+	return conditions.GetReason(r.pass.Object, infrav1.ReadyCondition)
+}
+
+func (r *rig) writes() int {
+	return len(r.sim.Requests(azuresim.Filter{Caller: "manager", Writes: true}))
+}
+
+func TestANewVMCostsFourReads(t *testing.T) {
+	r := newRig(t)
+	require.Equal(t, infrav1.ProvisioningReason, r.step())
+	require.Equal(t, infrav1.ReadyReason, r.step())
+
+	r.pass.Object, r.pass.vmName = machineInSet("second"), "second"
+	require.Equal(t, infrav1.ProvisioningReason, r.step())
+	require.Equal(t, infrav1.ReadyReason, r.step())
+
+	// By now what all machines share has been read.
+	before := len(r.sim.Requests(azuresim.Filter{}))
+	r.pass.Object, r.pass.vmName = machineInSet("third"), "third"
+	require.Equal(t, infrav1.ProvisioningReason, r.step())
+	require.Equal(t, infrav1.ReadyReason, r.step())
+	assert.Len(t, r.sim.Requests(azuresim.Filter{After: before, Method: http.MethodGet}), 4)
+	assert.Len(t, r.sim.Requests(azuresim.Filter{After: before, Writes: true}), 2)
+}
+
+func TestAVMThatVanishesBeforeItIsFirstSeenIsNotRebuilt(t *testing.T) {
+	r := newRig(t)
+	r.step()
+	writes := r.writes()
+	r.admin(http.MethodDelete, r.pass.compute.VMID("prod", "vm")+"?api-version=2024-11-01", "")
+	assert.Equal(t, infrav1.VMGoneReason, r.step())
+	assert.NotEmpty(t, r.pass.Object.Spec.ProviderID)
+	assert.Equal(t, writes, r.writes())
+}
+
+func TestAPreservedFailedVMIsLeftAsItIs(t *testing.T) {
+	r := newRig(t)
+	_, err := r.sim.AddFault(azuresim.Fault{Method: http.MethodPut, Path: "virtualMachines", Effect: "fail-operation", Code: "AllocationFailed", Times: 1})
+	require.NoError(t, err)
+	r.step()
+	writes := r.writes()
+
+	r.pass.Object.Status.Preservation = &infrav1.MachinePreservationStatus{}
+	for range 3 {
+		assert.Equal(t, infrav1.VMFailedReason, r.step())
+	}
+	assert.Equal(t, writes, r.writes())
+
+	r.pass.Object.Status.Preservation = nil
+	r.step()
+	assert.Equal(t, infrav1.ReadyReason, r.step())
+}
+
+func TestAFullSetIsRefusedBeforeAnyWrite(t *testing.T) {
+	var members []client.Object
+	for i := range compute.MaxVMsInAvailabilitySet {
+		members = append(members, machineInSet(fmt.Sprintf("member-%d", i)))
+	}
+	r := newRig(t, members...)
+	assert.Equal(t, infrav1.AvailabilitySetFullReason, r.step())
+	assert.Zero(t, r.writes())
+}
+
+func TestAMachineThatMayNotBeCreatedWritesNothing(t *testing.T) {
+	for reason, spoil := range map[string]func(*pass){
+		infrav1.WaitingForClusterReason:         func(p *pass) { p.Cluster.DeletionTimestamp = new(metav1.Now()) },
+		infrav1.VMWaitingForBootstrapDataReason: func(p *pass) { p.Object.Spec.BootstrapDataSecretName = "pruned" },
+		infrav1.VMWaitingForMachineReason:       func(p *pass) { p.Object.Labels[clusterv1.MachinePoolNameLabel] = "gone" },
+		infrav1.VMInvalidReason:                 func(p *pass) { p.Object.Spec.Spot = &infrav1.MachineSpot{} },
+	} {
+		r := newRig(t)
+		spoil(r.pass)
+		assert.Equal(t, reason, r.step())
+		assert.Zero(t, r.writes(), reason)
+	}
+}
