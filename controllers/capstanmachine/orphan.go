@@ -44,7 +44,7 @@ func (r *reconciler) orphans(ctx context.Context, p *pass) (bool, error) {
 			// Only KubeadmControlPlane can be read. Other control planes count as going when their Cluster does.
 		case client.IgnoreNotFound(err) != nil:
 			return false, fmt.Errorf("checking whether %s is being deleted: %w", whole.GetName(), err)
-		case err != nil, !whole.GetDeletionTimestamp().IsZero():
+		case apierrors.IsNotFound(err), !whole.GetDeletionTimestamp().IsZero():
 			return true, nil
 		}
 	}

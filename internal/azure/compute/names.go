@@ -9,8 +9,10 @@ import (
 const (
 	// RoleTag says whether a VM is part of the control plane.
 	RoleTag = "capstan-role"
-	// ControlPlaneRole and NodeRole are the values of RoleTag.
-	ControlPlaneRole, NodeRole = "control-plane", "node"
+	// ControlPlaneRole is the value of RoleTag on a control plane VM.
+	ControlPlaneRole = "control-plane"
+	// NodeRole is its value on any other.
+	NodeRole = "node"
 	// MachineDeploymentTag names the MachineDeployment that an availability set was made for.
 	MachineDeploymentTag = "capstan-machine-deployment"
 
