@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"runtime"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,34 +11,16 @@ import (
 // story is a chapter being told. It stands in for a test, so testify's require works on it.
 type story struct {
 	*harness.World
-	started  time.Time
-	failed   bool
-	cleanups []func()
+	harness.T
+	started time.Time
 }
 
 func tell(sandbox *harness.Sandbox, c chapter, started time.Time) error {
-	s := &story{started: started}
-	s.guarded(func() {
-		s.World = sandbox.World(s, c.name)
-		c.tell(s)
-	})
-	for _, cleanup := range slices.Backward(s.cleanups) {
-		s.guarded(cleanup)
-	}
-	if s.failed {
+	script := &harness.Script{Print: func(text string) { show(text) }}
+	if !script.Run(func() { c.tell(&story{World: sandbox.World(script, c.name), T: script, started: started}) }) {
 		return fmt.Errorf("a check in the chapter %q did not hold", c.name)
 	}
 	return nil
-}
-
-// guarded runs steps on a goroutine of their own, which FailNow can end.
-func (s *story) guarded(steps func()) {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		steps()
-	}()
-	<-done
 }
 
 // say announces the next step.
@@ -59,18 +39,3 @@ func show(texts ...string) {
 func (s *story) showRequests(requests harness.Requests) {
 	show(strings.ReplaceAll(strings.Join(requests.Lines(), "\n"), s.GroupID()+"/providers", "..."))
 }
-
-func (s *story) Errorf(format string, args ...any) {
-	s.failed = true
-	s.Logf(format, args...)
-}
-
-func (s *story) FailNow() {
-	s.failed = true
-	runtime.Goexit()
-}
-
-func (s *story) Logf(format string, args ...any) { show(fmt.Sprintf(format, args...)) }
-func (s *story) Cleanup(cleanup func())          { s.cleanups = append(s.cleanups, cleanup) }
-func (s *story) Failed() bool                    { return s.failed }
-func (s *story) Helper()                         {}
