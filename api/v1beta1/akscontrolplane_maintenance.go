@@ -17,6 +17,7 @@ const (
 // +kubebuilder:validation:XValidation:rule="(self.frequency == 'Weekly' || has(self.weekOfMonth)) == has(self.dayOfWeek)",message="set dayOfWeek with frequency: Weekly or with weekOfMonth, and not otherwise"
 // +kubebuilder:validation:XValidation:rule="self.frequency == 'Monthly' ? has(self.dayOfMonth) != has(self.weekOfMonth) : !has(self.dayOfMonth) && !has(self.weekOfMonth)",message="frequency: Monthly needs exactly one of dayOfMonth and weekOfMonth; other frequencies take neither"
 // +kubebuilder:validation:XValidation:rule="!has(self.interval) || self.interval <= (self.frequency == 'Daily' ? 7 : self.frequency == 'Weekly' ? 4 : 6)",message="lower interval: Azure allows at most 7 days, 4 weeks or 6 months"
+// +kubebuilder:validation:XValidation:rule="self.__for__ != 'AKSReleases' || self.frequency == 'Weekly'",message="AKS releases every week: set frequency: Weekly on the window for AKSReleases"
 type AKSMaintenanceWindow struct {
 	// for is the work that may happen in the window.
 	// +required

@@ -192,7 +192,10 @@ apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: AKSControlPlane
 metadata: {name: shop}
 spec: {version: v1.34.2}`)
-	const window = `for: ClusterUpgrades, startTime: "02:00", durationHours: 4`
+	const (
+		window   = `for: ClusterUpgrades, startTime: "02:00", durationHours: 4`
+		releases = `for: AKSReleases, startTime: "02:00", durationHours: 4`
+	)
 	for spec, refusal := range map[string]string{
 		`{version: "1.34"}`:                 "",
 		`{version: 1.34.2}`:                 "",
@@ -206,6 +209,8 @@ spec: {version: v1.34.2}`)
 		`{network: {serviceCIDR: 172.16.0.0/16, dnsServiceIP: 172.17.0.10}}`: "an address in serviceCIDR",
 		`{apiServer: {authorizedIPRanges: [192.0.2.7]}}`:                     "192.0.2.7/32 for one address",
 		`{apiServer: {private: true, authorizedIPRanges: [192.0.2.0/24]}}`:   "remove authorizedIPRanges",
+		`{maintenanceWindows: [{frequency: Daily, ` + window + `}]}`:         "",
+		`{maintenanceWindows: [{frequency: Daily, ` + releases + `}]}`:       "set frequency: Weekly",
 		`{maintenanceWindows: [{frequency: Weekly, ` + window + `}]}`:        "set dayOfWeek",
 		`{maintenanceWindows: [{frequency: Monthly, ` + window + `}]}`:       "exactly one of dayOfMonth and weekOfMonth",
 	} {

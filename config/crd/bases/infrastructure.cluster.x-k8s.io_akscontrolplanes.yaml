@@ -469,6 +469,9 @@ spec:
                       or 6 months'
                     rule: '!has(self.interval) || self.interval <= (self.frequency
                       == ''Daily'' ? 7 : self.frequency == ''Weekly'' ? 4 : 6)'
+                  - message: 'AKS releases every week: set frequency: Weekly on the
+                      window for AKSReleases'
+                    rule: self.__for__ != 'AKSReleases' || self.frequency == 'Weekly'
                 maxItems: 3
                 type: array
                 x-kubernetes-list-map-keys:

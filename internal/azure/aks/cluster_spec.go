@@ -165,10 +165,11 @@ var clusterDefaults = func() map[string]string {
 		"/properties/autoUpgradeProfile/upgradeChannel":       `"none"`,
 		"/properties/autoUpgradeProfile/nodeOSUpgradeChannel": `"NodeImage"`,
 
-		"/properties/apiServerAccessProfile/enablePrivateClusterPublicFQDN": "true",
-		"/properties/storageProfile/diskCSIDriver/enabled":                  "true",
-		"/properties/storageProfile/fileCSIDriver/enabled":                  "true",
-		"/properties/storageProfile/snapshotController/enabled":             "true",
+		"/properties/apiServerAccessProfile/enablePrivateClusterPublicFQDN":   "true",
+		"/properties/autoScalerProfile/daemonset-eviction-for-occupied-nodes": "true",
+		"/properties/storageProfile/diskCSIDriver/enabled":                    "true",
+		"/properties/storageProfile/fileCSIDriver/enabled":                    "true",
+		"/properties/storageProfile/snapshotController/enabled":               "true",
 	}
 	// https://learn.microsoft.com/azure/aks/cluster-autoscaler#cluster-autoscaler-profile-settings
 	for flag, setting := range map[string]string{
