@@ -1,7 +1,6 @@
 package webhooks
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -47,15 +46,14 @@ func (p machineSetPlanner) ValidateUpdate(ctx context.Context, before, after *in
 		warning, err := p.replacement(ctx, after)
 		if err != nil {
 			warning = fmt.Sprintf("This change may replace up to %d nodes, under %s. It could not be checked: %v",
-				len(was.ProviderIDList), describeSetPolicy(is.Deletion), err)
+				len(was.ProviderIDList), describePolicy(is.Deletion), err)
 		}
 		if warning != "" {
 			warnings = append(warnings, warning)
 		}
 	}
 	if disruption.Weakens(was.Deletion, is.Deletion) {
-		warnings = append(warnings, fmt.Sprintf("This change weakens the policy for %d nodes from %s to %s. It applies to drains under way too.",
-			len(was.ProviderIDList), describeSetPolicy(was.Deletion), describeSetPolicy(is.Deletion)))
+		warnings = append(warnings, weakening(len(was.ProviderIDList), was.Deletion, is.Deletion))
 	}
 	return warnings, nil
 }
@@ -96,17 +94,9 @@ func (p machineSetPlanner) replacement(ctx context.Context, set *infrav1.Capstan
 	if replaced == 0 {
 		return "", nil
 	}
-	warning := fmt.Sprintf("This change replaces %d nodes%s. They are drained under %s.", replaced, proviso, describeSetPolicy(set.Spec.Deletion))
+	warning := fmt.Sprintf("This change replaces %d nodes%s. They are drained under %s.", replaced, proviso, describePolicy(set.Spec.Deletion))
 	if len(dropped) > 0 {
 		warning += " Zones dropped: " + strings.Join(slices.Sorted(maps.Keys(dropped)), ", ") + "."
 	}
 	return warning, nil
-}
-
-func describeSetPolicy(policy infrav1.DeletionPolicy) string {
-	text := "podDisruptionBudgets: " + string(cmp.Or(policy.PodDisruptionBudgets, infrav1.PodDisruptionBudgetsRespect))
-	if policy.IgnoreAfterSeconds != nil {
-		text += fmt.Sprintf(" (%d seconds)", *policy.IgnoreAfterSeconds)
-	}
-	return text
 }

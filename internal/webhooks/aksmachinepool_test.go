@@ -1,0 +1,74 @@
+package webhooks
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure/aks"
+	"github.com/capstan-provider/capstan/internal/controller"
+)
+
+func TestAKSPoolUpdateSaysWhatItWillDo(t *testing.T) {
+	shape := infrav1.AKSMachineShape{VMSize: "Standard_D4s_v5", Zones: []infrav1.Zone{"1", "2", "3"}}
+	hash, err := aks.ShapeHash(shape)
+	require.NoError(t, err)
+	before := &infrav1.AKSMachinePool{
+		Spec: infrav1.AKSMachinePoolSpec{Machine: &shape, ProviderIDList: []string{"a", "b", "c"}},
+		Status: infrav1.AKSMachinePoolStatus{Pools: []infrav1.AKSAgentPoolStatus{
+			{Name: "workers", Count: new(int32(3)), Zones: shape.Zones, Shape: hash},
+		}},
+	}
+	same := &infrav1.AKSMachineTemplate{ObjectMeta: metav1.ObjectMeta{Name: "same"}}
+	same.Spec.Template.Spec = shape
+	planner := aksPoolPlanner{reader: fake.NewClientBuilder().WithScheme(controller.Scheme()).WithObjects(same).Build()}
+
+	for name, c := range map[string]struct {
+		edit func(*infrav1.AKSMachinePoolSpec)
+		want []string
+	}{
+		"a label":           {edit: func(s *infrav1.AKSMachinePoolSpec) { s.NodeLabels = map[string]infrav1.AKSLabelValue{"a": "b"} }},
+		"letter case":       {edit: func(s *infrav1.AKSMachinePoolSpec) { s.Machine.VMSize = "standard_d4s_v5" }},
+		"an equal template": {edit: func(s *infrav1.AKSMachinePoolSpec) { s.Machine, s.TemplateRef.Name = nil, "same" }},
+		"fewer zones": {
+			edit: func(s *infrav1.AKSMachinePoolSpec) { s.Machine.Zones = []infrav1.Zone{"2"} },
+			want: []string{"replaces 3 nodes", "podDisruptionBudgets: Respect", "Zones dropped: 1, 3."},
+		},
+		"a template that is not there yet": {
+			edit: func(s *infrav1.AKSMachinePoolSpec) { s.Machine, s.TemplateRef.Name = nil, "new" },
+			want: []string{"replaces 3 nodes", "once AKSMachineTemplate new exists"},
+		},
+		"a weaker policy": {
+			edit: func(s *infrav1.AKSMachinePoolSpec) {
+				s.Deletion.PodDisruptionBudgets = infrav1.PodDisruptionBudgetsIgnore
+			},
+			want: []string{"weakens", "3 nodes", "podDisruptionBudgets: Ignore"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			after := before.DeepCopy()
+			c.edit(&after.Spec)
+			warnings, err := planner.ValidateUpdate(t.Context(), before, after)
+			require.NoError(t, err)
+			require.Len(t, warnings, min(len(c.want), 1))
+			for _, text := range c.want {
+				assert.Contains(t, warnings[0], text)
+			}
+		})
+	}
+}
+
+func TestAStoredBadPatchBlocksNoOtherEdit(t *testing.T) {
+	good := &infrav1.AKSMachinePool{}
+	bad := good.DeepCopy()
+	bad.Spec.Patch = &runtime.RawExtension{Raw: []byte(`{"properties":{"count":3}}`)}
+	_, err := aksPoolPlanner{}.ValidateUpdate(t.Context(), good, bad)
+	require.ErrorContains(t, err, "set the MachinePool's replicas")
+	_, err = aksPoolPlanner{}.ValidateUpdate(t.Context(), bad, bad)
+	require.NoError(t, err)
+}
