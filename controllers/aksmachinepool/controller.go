@@ -94,6 +94,10 @@ func (p *pass) reconcileLive(ctx context.Context) (agentpool.Plan, error) {
 	if err == nil && p.needsFreshLook(plan) {
 		plan, err = p.decide(ctx, azure.Fresh)
 	}
+	if err == nil && p.cluster == nil && p.workloadNodes == nil && len(p.mirrors) > 0 {
+		// The nodes went with their cluster. Its API server is silent too, so the 404 is no mistake.
+		err = p.mirror(ctx)
+	}
 	if err != nil || !p.running() {
 		return plan, err
 	}

@@ -11,7 +11,7 @@ import (
 
 func TestPoolNamesAreValidDistinctAndStable(t *testing.T) {
 	assert.Equal(t, "workers", PoolName("workers", 1, false))
-	assert.Equal(t, "NAME2", PoolName("workers", 2, false), "pools that exist are found by this name")
+	assert.Equal(t, "workers6294", PoolName("workers", 2, false), "pools that exist are found by this name")
 	seen := map[string]bool{}
 	for _, wish := range []string{"workers", "my-pool", "my.pool", "0", "", "averyveryverylongname", "averyveryverylongname2"} {
 		for revision := 1; revision <= 3; revision++ {
@@ -31,7 +31,7 @@ func TestShapeHashIgnoresSpelling(t *testing.T) {
 	} {
 		hash, err := ShapeHash(fromYAML[infrav1.AKSMachineShape](t, manifest))
 		require.NoError(t, err)
-		assert.Equal(t, "HASH1", hash, "another hash would replace every pool that exists")
+		assert.Equal(t, "8de026f3", hash, "another hash would replace every pool that exists")
 	}
 }
 
