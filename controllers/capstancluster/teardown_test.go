@@ -33,6 +33,23 @@ func TestTeardownLeavesNothingAndIsNeverRefused(t *testing.T) {
 	}
 }
 
+func TestTheOtherAnswersOfAzureChangeNothing(t *testing.T) {
+	r := newRig(t, privateSpec())
+	r.sim.SetBehaviour(subscriptionID, azuresim.Behaviour{
+		EmptyFirstPage: true, OmittedSubnetsKept: true, DeleteBackendPoolsInUse: true, NICDeletedByDefault: true,
+		NICReservedAfterDelete: true, NICDeleteSynchronous: true, LateCascade: true,
+	})
+	r.requireReady()
+	r.putServiceBalancers()
+	r.putVM("lost")
+	r.writes()
+	r.later()
+	assert.Empty(t, r.writes())
+
+	r.delete()
+	r.requireGone()
+}
+
 func TestTeardownFinishesFromAnyPointOfCreation(t *testing.T) {
 	for passes := range 5 {
 		t.Run(fmt.Sprint("after pass ", passes), func(t *testing.T) {

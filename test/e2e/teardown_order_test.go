@@ -67,6 +67,7 @@ func (d disposable) removeCredentials() {
 }
 
 // removeInRandomOrder lets each object's controller react before it deletes the next.
+// E2E_SEED, a number, gives other orders.
 func (d disposable) removeInRandomOrder(seed uint64) {
 	if offset, err := strconv.ParseUint(os.Getenv("E2E_SEED"), 10, 64); err == nil {
 		seed += offset
@@ -120,7 +121,7 @@ func TestTeardownInAnyOrder(t *testing.T) {
 		d.Delete("Cluster", "")
 		d.Patch("Cluster", "", "spec: {paused: false}")
 		d.removeCredentials()
-		d.Kubectl(d.manifest.YAML(), "delete", "--wait=false", "--ignore-not-found", "-f", "-")
+		pruneManifest(d.World, d.manifest)
 	}
 	for _, way := range []struct {
 		flavor, name string

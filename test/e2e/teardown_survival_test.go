@@ -18,8 +18,8 @@ import (
 
 const orphanEverything = "spec: {deletion: {azureResources: Orphan}}"
 
-func pruneManifest(w *harness.World, manifest harness.Manifest) {
-	w.Kubectl(manifest.YAML(), "delete", "--wait=false", "--ignore-not-found", "-f", "-")
+func pruneManifest(w *harness.World, manifest harness.Manifest, flags ...string) {
+	w.Kubectl(manifest.YAML(), append([]string{"delete", "--wait=false", "--ignore-not-found", "-f", "-"}, flags...)...)
 }
 
 func TestAnOrphanedAKSClusterIsTakenBack(t *testing.T) {
@@ -41,21 +41,23 @@ func TestAnOrphanedAKSClusterIsTakenBack(t *testing.T) {
 		}
 	}
 
-	step(t, w, "pruning every object touches nothing", func(t *testing.T, w *harness.World) {
-		w.HoldRestarts(func() {
-			pruneManifest(w, protected)
-			w.WaitNoObjects()
-			w.WaitEvent("Orphaned CapstanCluster/", "Clusters/"+w.Name)
+	for _, cascade := range []string{"background", "foreground"} {
+		step(t, w, "pruning every object in the "+cascade+" touches nothing", func(t *testing.T, w *harness.World) {
+			w.HoldRestarts(func() {
+				pruneManifest(w, protected, "--cascade="+cascade)
+				w.WaitNoObjects()
+				w.WaitEvent("Orphaned CapstanCluster/", "Clusters/"+w.Name)
+			})
+			requireUntouched(t, w)
 		})
-		requireUntouched(t, w)
-	})
-	step(t, w, "applying them again takes the cluster back", func(t *testing.T, w *harness.World) {
-		w.Apply(protected)
-		w.WaitMachines("-workers", 2)
-		w.WaitReady("AKSMachinePool", "-workers")
-		w.WaitReady("AKSControlPlane", "")
-		requireUntouched(t, w)
-	})
+		step(t, w, "applying them again takes the cluster back from the "+cascade+" prune", func(t *testing.T, w *harness.World) {
+			w.Apply(protected)
+			w.WaitMachines("-workers", 2)
+			w.WaitReady("AKSMachinePool", "-workers")
+			w.WaitReady("AKSControlPlane", "")
+			requireUntouched(t, w)
+		})
+	}
 	step(t, w, "without Orphan the same prune deletes it", func(_ *testing.T, w *harness.World) {
 		w.Apply(manifest)
 		pruneManifest(w, manifest)
