@@ -18,6 +18,7 @@ import (
 	"github.com/capstan-provider/capstan/controllers/capstanmachinetemplate"
 	"github.com/capstan-provider/capstan/controllers/capstanremediation"
 	"github.com/capstan-provider/capstan/controllers/cloudconfig"
+	"github.com/capstan-provider/capstan/controllers/gateway"
 	"github.com/capstan-provider/capstan/internal/controller"
 )
 
@@ -26,6 +27,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, env *controller.Env) error {
 	for _, setup := range []func(context.Context, ctrl.Manager, *controller.Env) error{
 		capstanidentity.Setup,
 		capstancluster.Setup,
+		gateway.Setup,
 		akscontrolplane.Setup,
 		aksbootstrapconfig.Setup,
 		aksmachinepool.Setup,
