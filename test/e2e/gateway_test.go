@@ -165,7 +165,7 @@ func (s *gatewayScenario) waitsForTheGateway(t *testing.T) {
 	c.Patch("Cluster", "", "spec: {paused: true}")
 	c.WaitCondition("CapstanCluster", "", "Paused", "True")
 	c.Kubectl("", "create", "namespace", gatewayNamespace)
-	c.Kubectl("", "create", "-f", harness.Bin("gateway-api-crds"))
+	c.Kubectl("", "create", "-f", harness.Bin("gateway-api-crds")+"/")
 	s.history = recordGatewayHistory(s.ctx, c.World)
 	c.Patch("Cluster", "", "spec: {paused: false}")
 	c.waitRoute("False RoutePending", "Waiting for Gateway edge/api-servers")
