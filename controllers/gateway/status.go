@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -49,6 +50,10 @@ func explain(err error) error {
 	}
 	if errors.Is(err, gateway.ErrNoGatewayAPI) {
 		return controller.Waitingf(infrav1.GatewayAPIMissingReason, "apiServer.type is Gateway, but %v: install Gateway API 1.5 or later", err)
+	}
+	// A quota, an admission policy or a missing gateway namespace is no fault of the manager's.
+	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsNotFound(err) {
+		return controller.Problemf(infrav1.RoutePendingReason, "%v", err)
 	}
 	return err
 }
