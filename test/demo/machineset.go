@@ -1,0 +1,78 @@
+package main
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/test/harness"
+)
+
+func init() {
+	chapters = append(chapters,
+		chapter{order: 20, name: "machineset", title: "VMs: a pruned template and a lost availability set", tell: prunedAndLost},
+		chapter{order: 30, name: "preservation", title: "A failed machine is kept for debugging", tell: keptForDebugging})
+}
+
+func prunedAndLost(s *story) {
+	s.say("Creating a kubeadm cluster on VMs, with two workers in an availability set.")
+	manifest := s.Generate("machineset", 2)
+	s.Apply(manifest)
+	s.WaitMachines("-workers", 2)
+	s.WaitReady("CapstanMachineSet", "-workers")
+	show(s.Kubectl("", "get", "capstanmachinesets"))
+
+	s.say("Pruning the workers' template, as a Git sync might, and scaling to zero. Removing needs no template.")
+	s.Delete("CapstanMachineTemplate", "-workers")
+	missing := s.WaitCondition("CapstanMachineSet", "-workers", "TemplateAvailable", "False NotFound")
+	s.Scale("MachinePool", "-workers", 0)
+	s.WaitMachines("-workers", 0)
+	require.Empty(s, s.ResourcesMatching("/virtualMachines/.*-workers-"))
+	show("TemplateAvailable: "+missing.Message, "Both VMs are gone from Azure.")
+
+	s.say("Deleting the availability set behind Capstan's back, and scaling up. The set waits and says for what.")
+	s.ARM(http.MethodDelete, s.ID("Microsoft.Compute/availabilitySets", s.Name+"-workers-set"), "")
+	since := s.Mark()
+	s.Scale("MachinePool", "-workers", 1)
+	waiting := s.WaitCondition("CapstanMachineSet", "-workers", "Ready", "False WaitingForTemplate")
+	require.Empty(s, s.Writes("", "").After(since))
+	show("Ready: " + waiting.Message)
+
+	s.say("Restoring the template. The availability set is made again before the VM:")
+	s.Apply(manifest.Only("CapstanMachineTemplate", "-workers"))
+	s.WaitMachines("-workers", 1)
+	writes := s.Writes("", "").After(since)
+	require.Contains(s, writes[0].URL, "/availabilitySets/")
+	s.showRequests(writes)
+}
+
+func keptForDebugging(s *story) {
+	s.say("Creating a cluster with one worker, and asking that it be kept if it fails.")
+	s.Apply(s.Generate("machineset", 1).Edit("MachineHealthCheck", "-workers",
+		`spec: {checks: {unhealthyNodeConditions: [{type: Ready, status: "False", timeoutSeconds: 2}]}}`))
+	worker := s.WaitMachines("-workers", 1)[0]
+	show(s.Kubectl("", "annotate", "machine", worker.Name, infrav1.PreserveAnnotation+"=when-failed"))
+
+	s.say("Breaking its kubelet. The MachineHealthCheck asks Capstan, which keeps it and makes a replacement.")
+	s.SetNodeReady(worker.Spec.ProviderID, false)
+	s.WaitCondition("CapstanMachine", worker.Name, "Preserved", "True PreservedFailed")
+	s.Until("the replacement", func() bool { return len(s.Machines("-workers")) == 2 })
+	s.WaitReady("CapstanMachineSet", "-workers")
+	require.True(s, s.Node(worker).Spec.Unschedulable)
+	show(s.Kubectl("", "get", "capstanmachines", "-l", clusterv1.MachinePoolNameLabel))
+
+	s.say("Its Node is cordoned, its VM is untouched, and its boot log is in a Secret:")
+	s.Until("the boot log", func() bool { return s.Exists("Secret", worker.Name+"-boot-log") })
+	require.Empty(s, s.Writes("DELETE", ""))
+	show(string(harness.Get[corev1.Secret](s.World, worker.Name+"-boot-log").Data[infrav1.BootLogKey]))
+
+	s.say("Moving its expiry forward to now. It is still failed, so it goes.")
+	s.Kubectl("", "annotate", "--overwrite", "machine", worker.Name, infrav1.PreserveUntilAnnotation+"="+time.Now().UTC().Format(time.RFC3339))
+	s.WaitGone("Machine", worker.Name)
+	require.Empty(s, s.ResourcesMatching(worker.Name))
+	show(s.WaitEvent("PreservationReleased"))
+}
