@@ -41,7 +41,8 @@ type facts struct {
 	members  []member
 	// strays are Machines of the pool that have no CapstanMachine.
 	strays []*clusterv1.Machine
-	state  scale.Set
+	// state lists the members first, in their order.
+	state scale.Set
 	// obstacle is why the machines that the set needs cannot be made.
 	obstacle error
 }

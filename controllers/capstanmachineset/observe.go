@@ -48,6 +48,12 @@ func (r reconciler) observe(ctx context.Context, f *facts, reader client.Reader)
 	for _, m := range f.members {
 		f.state.Machines = append(f.state.Machines, m.describe(f.want, readyBy))
 	}
+	// A Machine outlasts its CapstanMachine while its Node is deleted, and takes up surge until then.
+	for _, stray := range f.strays {
+		if !stray.DeletionTimestamp.IsZero() {
+			f.state.Machines = append(f.state.Machines, scale.Machine{Name: stray.Name, Deleting: true})
+		}
+	}
 	if !slices.ContainsFunc(f.state.Machines, func(m scale.Machine) bool { return m.Preserved }) {
 		return nil
 	}

@@ -57,6 +57,9 @@ func (r *machineReconciler) storeBootLog(ctx context.Context, s subject) error {
 		if err != nil {
 			return err
 		}
+		if len(log) == 0 {
+			return errors.New("the VM has written nothing to its console yet")
+		}
 		secret.Data = map[string][]byte{infrav1.BootLogKey: log}
 		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, occasionAnnotation, occasion)
 		metav1.SetMetaDataLabel(&secret.ObjectMeta, clusterv1.ClusterNameLabel, s.cluster.Name)

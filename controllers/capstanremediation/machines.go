@@ -89,11 +89,19 @@ func (r *machineReconciler) reconcile(ctx context.Context, pass *controller.Pass
 			s.node, unseen = r.env.Node(ctx, s.cluster, providerID)
 		}
 	}
-	drain, nodeErr := r.tendNode(ctx, s)
-	if unseen == nil || s.record.Preserved() {
-		if err := r.report(ctx, pass, s, drain); err != nil {
-			return ctrl.Result{}, err
+	switch {
+	case unseen != nil && !s.record.Preserved():
+		if s.infra.Status.Preservation != nil {
+			endPreservation(s.infra)
 		}
+		// The cluster source wakes the machine when its Node can be seen.
+		return ctrl.Result{}, nil
+	case unseen != nil && r.env.Drainer.Connecting(ctx, s.cluster):
+		return r.env.Poll(), nil
+	}
+	drain, nodeErr := r.tendNode(ctx, s)
+	if err := r.report(ctx, pass, s, drain); err != nil {
+		return ctrl.Result{}, err
 	}
 	if !s.record.Preserved() {
 		return ctrl.Result{}, nodeErr

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
@@ -110,9 +111,28 @@ func TestMachineSetPlacement(t *testing.T) {
 		require.Equal(t, pods, app.PodNames())
 	})
 
-	step(t, w, "a Machine whose CapstanMachine is deleted is replaced, and the Cluster's deletion leaves nothing", func(t *testing.T, w *harness.World) {
+	step(t, w, "an ordinary health check has machines replaced, or preserved if they ask", func(t *testing.T, w *harness.World) {
+		w.Patch("MachineHealthCheck", "-workers", promptChecks)
+		w.Patch("MachineHealthCheck", "-workers", "spec: {remediation: null}")
+		w.Scale("MachinePool", "-workers", 2)
+		machines := waitSet(w, "-workers", 2, anyMember)
+		kept, doomed := machines[0], machines[1]
+		askToPreserve(w, kept, "now")
+		w.SetNodeReady(kept.Spec.ProviderID, false)
+		w.SetNodeReady(doomed.Spec.ProviderID, false)
+		w.WaitGone("Machine", doomed.Name)
+		waitPreserved(w, kept, "True PreservedFailed")
+
+		w.SetNodeReady(kept.Spec.ProviderID, true)
+		waitPreserved(w, kept, "True PreservedHealthy")
 		w.Scale("MachinePool", "-workers", 1)
-		first := waitSet(w, "-workers", 1, anyMember)[0]
+		waitSet(w, "-workers", 1, func(m infrav1.CapstanMachine) bool { return m.Name == kept.Name })
+		require.False(t, w.Node(kept).Spec.Unschedulable)
+		require.Equal(t, metav1.ConditionTrue, w.Condition("Machine", kept.Name, clusterv1.MachineOwnerRemediatedCondition).Status)
+	})
+
+	step(t, w, "a Machine whose CapstanMachine is deleted is replaced, and the Cluster's deletion leaves nothing", func(t *testing.T, w *harness.World) {
+		first := w.Machines("-workers")[0]
 		w.Delete("CapstanMachine", first.Name)
 		waitSet(w, "-workers", 1, func(m infrav1.CapstanMachine) bool { return m.Name != first.Name })
 		require.False(t, w.Exists("Machine", first.Name))

@@ -8,9 +8,12 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/test/harness"
@@ -61,6 +64,32 @@ func nodeIsPreserved(node *corev1.Node) bool {
 func waitPreserved(w *harness.World, machine clusterv1.Machine, texts ...string) {
 	w.T.Helper()
 	w.WaitCondition("CapstanMachine", machine.Spec.InfrastructureRef.Name, infrav1.PreservedCondition, texts...)
+}
+
+// runNodeAgents starts a DaemonSet, and returns nodeAgents once so many of its pods have a node.
+func runNodeAgents(w *harness.World, count int) map[string]string {
+	labels := map[string]string{"app": "agent"}
+	require.NoError(w.T, w.Workload().Create(w.Ctx, &appsv1.DaemonSet{
+		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "agent"},
+		Spec: appsv1.DaemonSetSpec{Selector: &metav1.LabelSelector{MatchLabels: labels}, Template: corev1.PodTemplateSpec{
+			ObjectMeta: metav1.ObjectMeta{Labels: labels},
+			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "agent", Image: "agent"}}},
+		}},
+	}))
+	w.Until("the DaemonSet's pods", func() bool { return len(nodeAgents(w)) >= count })
+	return nodeAgents(w)
+}
+
+// nodeAgents maps each node to its pod of that DaemonSet.
+func nodeAgents(w *harness.World) map[string]string {
+	pods, byNode := &corev1.PodList{}, map[string]string{}
+	require.NoError(w.T, w.Workload().List(w.Ctx, pods, client.MatchingLabels{"app": "agent"}))
+	for _, pod := range pods.Items {
+		if pod.Spec.NodeName != "" && pod.DeletionTimestamp.IsZero() {
+			byNode[pod.Spec.NodeName] = pod.Name
+		}
+	}
+	return byNode
 }
 
 // waitInService waits until the workers have exactly so many ready Machines beside the named ones, and returns those.

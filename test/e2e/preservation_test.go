@@ -28,6 +28,7 @@ func TestPreservationInAMachineSet(t *testing.T) {
 	step(t, w, "when-failed keeps a machine with no gap, while another is replaced", func(t *testing.T, w *harness.World) {
 		app := w.PinnedApp("shop", kept)
 		app.DeleteBudget()
+		agents := runNodeAgents(w, 2)
 		askToPreserve(w, kept, "false")
 		editNode(w, kept, func(node *corev1.Node) { node.Annotations[infrav1.PreserveAnnotation] = "when-failed" })
 		w.SetNodeReady(kept.Spec.ProviderID, false)
@@ -40,6 +41,7 @@ func TestPreservationInAMachineSet(t *testing.T) {
 		waitInService(w, 2, kept)
 		w.WaitReady(machineSet, "-workers")
 		w.Until("the drain", func() bool { return len(app.Pods()) == 0 })
+		require.Equal(t, agents[kept.Name], nodeAgents(w)[kept.Name], "DaemonSet pods stay")
 		history.requireNoGap(w, kept)
 		require.WithinDuration(t, time.Now().Add(96*time.Hour), parseTime(w, preserveUntil(w, kept)), time.Hour)
 		requireKeptForDebugging(t, w, kept)
