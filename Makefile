@@ -39,6 +39,10 @@ test-unit: ## Run the tests that need no sandbox.
 test-e2e: build ## Run the end-to-end tests in a sandbox. RUN picks tests.
 	go test -vet=off -tags e2e -count=1 -v -timeout $(E2E_TIMEOUT) -parallel $(PARALLEL) -run '$(RUN)' ./test/e2e
 
+.PHONY: bench
+bench: build ## Measure the cost at 100 and 1,000 machines, in about half an hour. Writes bin/bench.json.
+	go run ./test/bench $(BENCH_FLAGS)
+
 .PHONY: lint
 lint: ## Run golangci-lint on all code, tests too.
 	$(TOOLS) golangci-lint
