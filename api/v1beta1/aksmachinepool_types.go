@@ -3,6 +3,7 @@ package v1beta1
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
 const (
@@ -191,9 +192,20 @@ type AKSMachinePoolStatus struct {
 	// +optional
 	Replicas *int32 `json:"replicas,omitempty"`
 
-	// readyReplicas is the number of those whose Node is Ready.
+	// readyReplicas is the number of the pool's Machines that are Ready.
 	// +optional
 	ReadyReplicas *int32 `json:"readyReplicas,omitempty"`
+
+	// availableReplicas is the number of the pool's Machines that are Available.
+	// +optional
+	AvailableReplicas *int32 `json:"availableReplicas,omitempty"`
+
+	// versions counts the pool's Machines by the version of their kubelet.
+	// +optional
+	// +listType=map
+	// +listMapKey=version
+	// +kubebuilder:validation:MaxItems=100
+	Versions []clusterv1.StatusVersion `json:"versions,omitempty"`
 
 	// infrastructureMachineKind tells Cluster API to make a Machine for each AKSMachine.
 	// +optional

@@ -1004,6 +1004,16 @@ func (in *AKSMachinePoolStatus) DeepCopyInto(out *AKSMachinePoolStatus) {
 		*out = new(int32)
 		**out = **in
 	}
+	if in.AvailableReplicas != nil {
+		in, out := &in.AvailableReplicas, &out.AvailableReplicas
+		*out = new(int32)
+		**out = **in
+	}
+	if in.Versions != nil {
+		in, out := &in.Versions, &out.Versions
+		*out = make([]v1beta2.StatusVersion, len(*in))
+		copy(*out, *in)
+	}
 	if in.Pools != nil {
 		in, out := &in.Pools, &out.Pools
 		*out = make([]AKSAgentPoolStatus, len(*in))

@@ -76,13 +76,13 @@ func (r *reconciler) reconcile(ctx context.Context, frame *controller.Pass[*infr
 		return r.env.Rest(), nil
 	}
 
-	templateErr := p.readShape(ctx)
+	sideErr := errors.Join(p.readShape(ctx), p.reportMachines(ctx))
 	plan, err := p.reconcileLive(ctx)
 	if errors.Is(err, errConnecting) {
-		return r.env.Poll(), templateErr
+		return r.env.Poll(), sideErr
 	}
 	p.report(plan, err)
-	return p.next(plan), errors.Join(err, templateErr)
+	return p.next(plan), errors.Join(err, sideErr)
 }
 
 // reconcileLive observes, decides and acts. A plan with only a reason is a wait that a watch ends.

@@ -19,7 +19,6 @@ import (
 	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/disruption"
-	"github.com/capstan-provider/capstan/internal/workload"
 )
 
 // maxMachineName leaves a Machine's name usable as a label value.
@@ -90,14 +89,10 @@ func (p *pass) readMirrors(ctx context.Context, freshness azure.Freshness) error
 func (p *pass) mirror(ctx context.Context) error {
 	var failures []error
 	var providerIDs []string
-	var ready int32
 	inAzure := sets.New[*mirror]()
 	for _, pool := range p.pools {
 		for _, m := range pool.members {
 			providerIDs = append(providerIDs, m.ProviderID)
-			if workload.Ready(m.node) {
-				ready++
-			}
 			if inAzure.Insert(m.mirror); !pool.Going {
 				failures = append(failures, p.ensureAKSMachine(ctx, pool.Name, m))
 			}
@@ -111,7 +106,7 @@ func (p *pass) mirror(ctx context.Context) error {
 	// Cluster API deletes, undrained, the Node of any ID that leaves this list.
 	slices.Sort(providerIDs)
 	p.Object.Spec.ProviderIDList = providerIDs
-	p.Object.Status.Replicas, p.Object.Status.ReadyReplicas = new(int32(len(providerIDs))), &ready
+	p.Object.Status.Replicas = new(int32(len(providerIDs)))
 	if len(p.pools) > 0 {
 		p.Object.Status.NodeImage = infrav1.AKSNodeImageStatus{Current: p.pools[0].NodeImage, Latest: p.latestImage}
 	}

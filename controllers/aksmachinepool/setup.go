@@ -75,7 +75,8 @@ func machinePoolChanged(before, after *clusterv1.MachinePool) bool {
 }
 
 func machineChanged(before, after *clusterv1.Machine) bool {
-	return !before.DeletionTimestamp.Equal(after.DeletionTimestamp) || condemned(before) != condemned(after)
+	return !before.DeletionTimestamp.Equal(after.DeletionTimestamp) || condemned(before) != condemned(after) ||
+		standingOf(before) != standingOf(after)
 }
 
 func poolOfMachinePool(_ context.Context, object client.Object) []ctrl.Request {

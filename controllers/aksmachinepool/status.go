@@ -1,6 +1,8 @@
 package aksmachinepool
 
 import (
+	"context"
+	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -9,6 +11,7 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/agentpool"
+	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/disruption"
 )
@@ -23,6 +26,54 @@ func (p *pass) reportPools() {
 			VMSize: pool.VMSize, Zones: pool.Zones, Shape: pool.Shape,
 		})
 	}
+}
+
+// standing is what Cluster API counts of a Machine in its MachinePool's status.
+type standing struct {
+	ready, available bool
+	version          string
+}
+
+func standingOf(machine *clusterv1.Machine) standing {
+	s := standing{
+		ready:     conditions.IsTrue(machine, clusterv1.MachineReadyCondition),
+		available: conditions.IsTrue(machine, clusterv1.MachineAvailableCondition),
+	}
+	if info := machine.Status.NodeInfo; info != nil {
+		s.version = info.KubeletVersion
+	}
+	return s
+}
+
+// reportMachines counts Machines and not Nodes. Cluster API's MachinePool controller watches this object
+// and no Machine, so a change here is what makes it count again after a Machine has changed.
+func (p *pass) reportMachines(ctx context.Context) error {
+	if err := p.readMirrors(ctx, azure.Cached); err != nil {
+		return err
+	}
+	var ready, available int32
+	versions := map[string]int32{}
+	for _, m := range p.mirrors {
+		if m.machine == nil {
+			continue
+		}
+		s := standingOf(m.machine)
+		if s.ready {
+			ready++
+		}
+		if s.available {
+			available++
+		}
+		if s.version != "" {
+			versions[s.version]++
+		}
+	}
+	status := &p.Object.Status
+	status.ReadyReplicas, status.AvailableReplicas, status.Versions = &ready, &available, nil
+	for _, version := range slices.Sorted(maps.Keys(versions)) {
+		status.Versions = append(status.Versions, clusterv1.StatusVersion{Version: version, Replicas: versions[version]})
+	}
+	return nil
 }
 
 // report sets the conditions of a pool that is not being deleted.

@@ -60,6 +60,21 @@ func TestAKSPoolNodes(t *testing.T) {
 		require.Equal(t, "Cluster", owners[0].Kind)
 	})
 
+	step(t, w, "the MachinePool's counts follow its Machines", func(_ *testing.T, w *harness.World) {
+		waitCounted := func(want int32) {
+			w.Until(fmt.Sprintf("%d ready and available replicas", want), func() bool {
+				status := harness.Get[clusterv1.MachinePool](w, "-workers").Status
+				return ptr.Deref(status.ReadyReplicas, 0) == want && ptr.Deref(status.AvailableReplicas, 0) == want
+			})
+		}
+		waitCounted(3)
+		w.SetNodeReady(workers[0].Spec.ProviderID, false)
+		waitCounted(2)
+		w.WaitCondition(aksPool, "-workers", "Ready", "False AKSNodesNotReady", "2 of 3")
+		w.SetNodeReady(workers[0].Spec.ProviderID, true)
+		waitCounted(3)
+	})
+
 	step(t, w, "deleting a Machine drains it, removes that node and restores the count", func(t *testing.T, w *harness.World) {
 		victim := workers[1]
 		app := w.PinnedApp("held", victim)

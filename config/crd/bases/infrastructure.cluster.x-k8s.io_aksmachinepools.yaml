@@ -517,6 +517,11 @@ spec:
             default: {}
             description: status is the observed state.
             properties:
+              availableReplicas:
+                description: availableReplicas is the number of the pool's Machines
+                  that are Available.
+                format: int32
+                type: integer
               conditions:
                 description: conditions are Ready, TemplateAvailable, RollingOut,
                   Deleting and Paused.
@@ -667,13 +672,38 @@ spec:
                   the Ready condition tells the present state.
                 type: boolean
               readyReplicas:
-                description: readyReplicas is the number of those whose Node is Ready.
+                description: readyReplicas is the number of the pool's Machines that
+                  are Ready.
                 format: int32
                 type: integer
               replicas:
                 description: replicas is the number of nodes in Azure.
                 format: int32
                 type: integer
+              versions:
+                description: versions counts the pool's Machines by the version of
+                  their kubelet.
+                items:
+                  description: StatusVersion groups version-related status information.
+                  properties:
+                    replicas:
+                      description: replicas is the number of replicas at this version.
+                      format: int32
+                      minimum: 1
+                      type: integer
+                    version:
+                      description: version is the Kubernetes version.
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                  required:
+                  - version
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-map-keys:
+                - version
+                x-kubernetes-list-type: map
             type: object
         required:
         - spec
