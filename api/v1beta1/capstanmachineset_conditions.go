@@ -8,7 +8,7 @@ const (
 	// that blocks a drain.
 	SetScalingDownReason = "ScalingDown"
 	// SetRollingOutReason means that outdated machines are being replaced. If it lasts, the message says
-	// which new machines are not ready; revert the change to remove them.
+	// which drain is blocked or which new machines are not ready; revert the change to remove those.
 	SetRollingOutReason = "RollingOut"
 	// SetNotRollingOutReason means that no machine is outdated. There is nothing to do.
 	SetNotRollingOutReason = "NotRollingOut"

@@ -127,7 +127,7 @@ type CapstanMachineSetStatus struct {
 	// +optional
 	Replicas *int32 `json:"replicas,omitempty"`
 
-	// readyReplicas counts the machines in service whose Node is ready.
+	// readyReplicas counts the Machines that are Ready, as the MachinePool does.
 	// +optional
 	ReadyReplicas *int32 `json:"readyReplicas,omitempty"`
 

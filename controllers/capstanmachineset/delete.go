@@ -25,6 +25,7 @@ const orphanMessage = "Leaving the VMs running, as azureResources: Orphan asks."
 // themselves under the set's policy, which is why the set outlives them.
 func (r reconciler) delete(ctx context.Context, f *facts) (ctrl.Result, error) {
 	controller.SetReady(f.Object, controller.False(infrav1.ReadyCondition, infrav1.DeletingReason, "The set is being deleted"))
+	conditions.Delete(f.Object, clusterv1.RollingOutCondition)
 	infra, err := r.env.CapstanCluster(ctx, f.Object.Namespace, controller.ClusterName(f.Object))
 	if err != nil {
 		return ctrl.Result{}, err

@@ -39,7 +39,7 @@ func (f *facts) report() {
 	}
 	set.Status.InfrastructureMachineKind = infrav1.CapstanMachineKind
 	set.Status.Replicas = counted(census.Active + census.Deleting + f.held(census))
-	set.Status.ReadyReplicas = counted(census.Ready)
+	set.Status.ReadyReplicas = counted(f.readyMachines())
 	set.Status.UpToDateReplicas = counted(census.UpToDate)
 	set.Status.PreservedMachines = counted(preserved)
 
@@ -50,17 +50,36 @@ func (f *facts) report() {
 
 func counted(machines int) *int32 { return ptr.To(int32(machines)) } //nolint:gosec // No set has 2^31 machines.
 
+// readyMachines counts as Cluster API does for the MachinePool. That controller watches the set and not the
+// Machines, so it is a change in this count that keeps its readyReplicas current.
+func (f *facts) readyMachines() int {
+	count := 0
+	for _, machine := range slices.Concat(f.machines(), f.strays) {
+		if conditions.IsTrue(machine, clusterv1.MachineReadyCondition) {
+			count++
+		}
+	}
+	return count
+}
+
 // held returns how many of the replicas that the set lacks are held by preserved machines.
 func (f *facts) held(census scale.Census) int {
 	return min(census.Held, max(0, f.state.Replicas-census.Active))
 }
 
+// rollingOut holds until the last outdated machine is gone and the new ones are ready, since a rollout can stall on either.
 func (f *facts) rollingOut(census scale.Census) metav1.Condition {
-	if census.Outdated == 0 {
+	progress := fmt.Sprintf("%d of %d machines are outdated.", census.Outdated, census.Active)
+	switch {
+	case census.Outdated > 0:
+	case census.Retiring > 0:
+		progress = "The last outdated machines are being deleted."
+	case conditions.IsTrue(f.Object, clusterv1.RollingOutCondition) && census.Ready+census.Held < f.state.Replicas:
+		progress = fmt.Sprintf("No machine is outdated, and %d of %d are ready.", census.Ready, f.state.Replicas)
+	default:
 		return controller.False(clusterv1.RollingOutCondition, infrav1.SetNotRollingOutReason, "")
 	}
-	return controller.True(clusterv1.RollingOutCondition, infrav1.SetRollingOutReason,
-		sentences(fmt.Sprintf("%d of %d machines are outdated.", census.Outdated, census.Active), f.unready(), f.removals()))
+	return controller.True(clusterv1.RollingOutCondition, infrav1.SetRollingOutReason, sentences(progress, f.unready(), f.removals()))
 }
 
 func (f *facts) ready(census scale.Census) metav1.Condition {
@@ -77,8 +96,8 @@ func (f *facts) ready(census scale.Census) metav1.Condition {
 	case census.Held > 0 && census.UpToDate < f.state.Replicas:
 		return notReady(infrav1.SetReplicasHeldReason, progress,
 			fmt.Sprintf("%d preserved failed machines are beyond maxExtraMachines and hold a replica each.", census.Held))
-	case census.Outdated > 0:
-		return notReady(infrav1.SetRollingOutReason, f.rollingOut(census).Message)
+	case conditions.IsTrue(f.Object, clusterv1.RollingOutCondition):
+		return notReady(infrav1.SetRollingOutReason, conditions.GetMessage(f.Object, clusterv1.RollingOutCondition))
 	case census.Active < f.state.Replicas:
 		return notReady(infrav1.SetScalingUpReason, progress, f.removals())
 	case census.Active+census.Deleting > f.state.Replicas:

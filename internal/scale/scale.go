@@ -72,7 +72,8 @@ func (p Plan) Empty() bool { return len(p.Create) == 0 && len(p.Remove) == 0 }
 type Census struct {
 	// Active machines are neither being deleted nor preserved as failed. Ready, UpToDate and Outdated count among them.
 	Active, Ready, UpToDate, Outdated int
-	Deleting                          int
+	// Deleting machines are not preserved as failed. Retiring counts the outdated among them.
+	Deleting, Retiring int
 	// Held is how many replicas are taken by preserved failed machines beyond MaxExtra.
 	Held int
 }
@@ -87,6 +88,9 @@ func (s Set) Census() Census {
 			parked++
 		case m.Deleting:
 			census.Deleting++
+			if m.Outdated {
+				census.Retiring++
+			}
 		}
 	}
 	active := s.active()

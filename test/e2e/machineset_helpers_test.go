@@ -91,7 +91,17 @@ func waitSet(w *harness.World, suffix string, count int, matches func(infrav1.Ca
 		return nil
 	})
 	w.WaitReady(machineSet, suffix)
+	waitReadyReplicas(w, suffix, count)
 	return w.WaitMachines(suffix, count)
+}
+
+// waitReadyReplicas waits for the MachinePool's own count, which Flux reads.
+func waitReadyReplicas(w *harness.World, suffix string, count int) {
+	w.T.Helper()
+	w.Until(fmt.Sprintf("%d readyReplicas of MachinePool %s", count, suffix), func() bool {
+		ready := harness.Get[clusterv1.MachinePool](w, suffix).Status.ReadyReplicas
+		return ready != nil && int(*ready) == count
+	})
 }
 
 func anyMember(infrav1.CapstanMachine) bool { return true }

@@ -75,6 +75,7 @@ func setSurvivesABadRollout(t *testing.T, w *harness.World) {
 	w.Apply(setTemplate(w, "bad", "{vmSize: Standard_D8s_v5}"))
 	w.Patch(machineSet, "-workers", "spec: {templateRef: {name: $NAME-bad}}")
 	w.WaitCondition(machineSet, "-workers", "Ready", "False RollingOut", "has no ready Node")
+	w.WaitCondition(machineSet, "-workers", "RollingOut", "True")
 	w.Resync()
 	require.Len(t, setMembers(w, "-workers"), 3)
 	require.Subset(t, setMemberNames(w, "-workers"), old)
@@ -83,6 +84,7 @@ func setSurvivesABadRollout(t *testing.T, w *harness.World) {
 	w.Patch(machineSet, "-workers", "spec: {templateRef: {name: $NAME-b}}")
 	waitSet(w, "-workers", 2, anyMember)
 	require.Equal(t, old, setMemberNames(w, "-workers"))
+	w.WaitCondition(machineSet, "-workers", "RollingOut", "False")
 }
 
 func setShrinksWithoutItsSources(t *testing.T, w *harness.World) {
@@ -93,6 +95,7 @@ func setShrinksWithoutItsSources(t *testing.T, w *harness.World) {
 	w.Patch("Machine", marked.Name, `metadata: {annotations: {cluster.x-k8s.io/delete-machine: ""}}`)
 	w.SetNodeReady(broken.Spec.ProviderID, false)
 	w.WaitCondition("Machine", broken.Name, clusterv1.MachineNodeReadyCondition, "False")
+	waitReadyReplicas(w, "-workers", 3)
 
 	w.Delete("CapstanMachineTemplate", "-b")
 	w.Delete("KubeadmConfig", "-workers")
