@@ -4,6 +4,7 @@ package cloudconfig
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,6 +29,8 @@ const (
 	secretSuffix    = "-azure-json"
 	controlPlaneKey = "control-plane-azure.json"
 	workerKey       = "worker-node-azure.json"
+	// digestAnnotation tells Capstan's files from the user's. Unlike an owner reference it survives a restore from backup.
+	digestAnnotation = "capstan.cluster.x-k8s.io/generated-digest"
 )
 
 type reconciler struct{ *controller.Env }
@@ -59,26 +62,35 @@ func (r reconciler) reconcile(ctx context.Context, pass *controller.Pass[*infrav
 	if err != nil {
 		return ctrl.Result{}, err
 	}
+	return r.Rest(), r.store(ctx, pass.Object, cluster.Name, files)
+}
 
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: cluster.Name + secretSuffix}}
-	_, err = controllerutil.CreateOrPatch(ctx, r.Client, secret, func() error {
+// store writes the files to the cluster's Secret, unless that holds any that Capstan did not write.
+func (r reconciler) store(ctx context.Context, owner *infrav1.CapstanCluster, clusterName string, files map[string][]byte) error {
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: owner.Namespace, Name: clusterName + secretSuffix}}
+	_, err := controllerutil.CreateOrPatch(ctx, r.Client, secret, func() error {
 		if secret.ResourceVersion == "" {
 			secret.Type = clusterv1.ClusterSecretType
-			secret.Labels = map[string]string{clusterv1.ClusterNameLabel: cluster.Name}
-		} else if controller.OwnerName(secret, "CapstanCluster") == "" {
-			// The user has brought an azure.json of their own.
+			secret.Labels = map[string]string{clusterv1.ClusterNameLabel: clusterName}
+		} else if secret.Annotations[digestAnnotation] != digest(secret.Data) {
+			// The user has brought an azure.json of their own, or has edited ours.
 			return nil
 		}
 		if secret.Data == nil {
 			secret.Data = map[string][]byte{}
 		}
 		maps.Copy(secret.Data, files)
-		return controllerutil.SetOwnerReference(pass.Object, secret, r.Client.Scheme())
+		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, digestAnnotation, digest(secret.Data))
+		return controllerutil.SetOwnerReference(owner, secret, r.Client.Scheme())
 	})
 	if err != nil {
-		return ctrl.Result{}, fmt.Errorf("saving Secret %s: %w", secret.Name, err)
+		return fmt.Errorf("saving Secret %s: %w", secret.Name, err)
 	}
-	return r.Rest(), nil
+	return nil
+}
+
+func digest(data map[string][]byte) string {
+	return fmt.Sprintf("%x", sha256.Sum256(slices.Concat(data[controlPlaneKey], []byte{0}, data[workerKey])))
 }
 
 // files leaves out the control plane's until its identity is known. Its bootstrap data waits for the key.

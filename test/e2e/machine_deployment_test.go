@@ -68,7 +68,10 @@ func TestMachineDeploymentLife(t *testing.T) {
 		require.Equal(t, infrav1.MachineNodeInfo{Architecture: "amd64", OperatingSystem: "linux"}, status.NodeInfo)
 	})
 
-	step(t, w, "nothing is written at rest", func(_ *testing.T, w *harness.World) { w.RequireAtRest() })
+	step(t, w, "nothing is written at rest, not even over a user's own azure.json", func(_ *testing.T, w *harness.World) {
+		w.Patch("Secret", "-azure-json", "stringData: {worker-node-azure.json: my-own-azure-json}")
+		w.RequireAtRest()
+	})
 
 	step(t, w, "a new template rolls out although the old one is pruned", func(t *testing.T, w *harness.World) {
 		old, mark := w.Machines("-workers"), w.Mark()
@@ -83,10 +86,14 @@ func TestMachineDeploymentLife(t *testing.T) {
 		}
 		for _, machine := range w.WaitMachines("-workers", 2) {
 			require.Equal(t, "Standard_D2s_v5", w.Field(w.ID(machineVMType, machine.Status.NodeRef.Name), "properties", "hardwareProfile", "vmSize"))
+			require.Contains(t, bootstrapDataOf(w, machine), "my-own-azure-json")
 		}
 	})
 
-	step(t, w, "it scales to zero with both templates pruned", func(t *testing.T, w *harness.World) {
+	step(t, w, "it scales to zero with both templates and the bootstrap data pruned", func(t *testing.T, w *harness.World) {
+		for _, machine := range w.Machines("-workers") {
+			w.Delete("Secret", *machine.Spec.Bootstrap.DataSecretName)
+		}
 		bootstrap := w.Generate("machinedeployment", 0).Only("KubeadmConfigTemplate", "")
 		w.Delete("CapstanMachineTemplate", "-next")
 		w.Delete("KubeadmConfigTemplate", "-workers")
