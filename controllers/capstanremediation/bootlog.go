@@ -82,5 +82,5 @@ func (r *machineReconciler) fetchBootLog(ctx context.Context, s subject, vmName 
 	if err != nil {
 		return nil, err
 	}
-	return vms.BootLog(ctx, account.ResourceGroup, vmName, maxBootLogBytes)
+	return vms.BootLog(ctx, account.ResourceGroup, vmName, account.Mark, maxBootLogBytes)
 }

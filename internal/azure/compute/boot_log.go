@@ -11,13 +11,22 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 	"k8s.io/utils/ptr"
+
+	"github.com/capstan-provider/capstan/internal/azure"
 )
 
 // maxBootLogDownload bounds the work that a host which floods its console can cause.
 const maxBootLogDownload = 64 << 20
 
-// BootLog returns the last maxBytes of a VM's serial log.
-func (c *Client) BootLog(ctx context.Context, group, vmName string, maxBytes int) ([]byte, error) {
+// BootLog returns the last maxBytes of the serial log of a VM that carries the mark. A stranger's may hold secrets.
+func (c *Client) BootLog(ctx context.Context, group, vmName, mark string, maxBytes int) ([]byte, error) {
+	vm, found, err := c.VM(ctx, group, vmName, azure.Fresh)
+	if err != nil {
+		return nil, err
+	}
+	if !found || !azure.Marked(vm.Tags, mark) {
+		return nil, fmt.Errorf("the cluster has no VM %s", vmName)
+	}
 	links, err := c.vmAPI.RetrieveBootDiagnosticsData(ctx, group, vmName,
 		&armcompute.VirtualMachinesClientRetrieveBootDiagnosticsDataOptions{SasURIExpirationTimeInMinutes: new(int32(5))})
 	if err != nil {

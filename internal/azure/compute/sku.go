@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"github.com/capstan-provider/capstan/internal/azure"
@@ -31,7 +32,8 @@ type Size struct {
 	MaxDataDisks int
 	// Architecture is amd64 or arm64.
 	Architecture string
-	Zones        []string
+	// Zones are those in which this subscription may use it.
+	Zones []string
 
 	PremiumStorage, AcceleratedNetworking, EphemeralOSDisk, TrustedLaunch bool
 }
@@ -121,15 +123,26 @@ func (c *catalog) add(sku *armcompute.ResourceSKU) {
 		}
 	case "virtualmachines":
 		size := can.size(name)
-		for _, place := range sku.LocationInfo {
-			for _, zone := range place.Zones {
-				size.Zones = append(size.Zones, *zone)
-			}
-		}
-		slices.Sort(size.Zones)
+		size.Zones = openZones(sku)
 		c.zones = append(c.zones, size.Zones...)
 		c.sizes[strings.ToLower(name)] = size
 	}
+}
+
+// openZones leaves out the zones that Azure lists for a size and then closes to this subscription.
+func openZones(sku *armcompute.ResourceSKU) []string {
+	zones := sets.New[string]()
+	for _, place := range sku.LocationInfo {
+		for _, zone := range place.Zones {
+			zones.Insert(*zone)
+		}
+	}
+	for _, restriction := range sku.Restrictions {
+		for _, zone := range ptr.Deref(restriction.RestrictionInfo, armcompute.ResourceSKURestrictionInfo{}).Zones {
+			zones.Delete(*zone)
+		}
+	}
+	return sets.List(zones)
 }
 
 type capabilities map[string]string

@@ -165,7 +165,10 @@ func (talkativeGuests) SerialLog(string) string {
 func TestBootLogIsTheTail(t *testing.T) {
 	f := newFixture(t, azuresim.Options{Guests: talkativeGuests{}}, azuresim.Behaviour{})
 	f.create(f.spec("vm", shape{}))
-	log, err := f.BootLog(t.Context(), group, "vm", 20)
+	log, err := f.BootLog(t.Context(), group, "vm", mark, 20)
 	require.NoError(t, err)
 	assert.Equal(t, "noise\nkubeadm failed", string(log))
+
+	_, err = f.BootLog(t.Context(), group, "vm", "team/other", 20)
+	require.ErrorContains(t, err, "the cluster has no VM vm", "another cluster's log is not read")
 }
