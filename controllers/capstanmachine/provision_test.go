@@ -53,6 +53,7 @@ func newRig(t *testing.T, others ...client.Object) *rig {
 	scheme := runtime.NewScheme()
 	require.NoError(t, corev1.AddToScheme(scheme))
 	require.NoError(t, infrav1.AddToScheme(scheme))
+	require.NoError(t, clusterv1.AddToScheme(scheme))
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "bootstrap"}, Data: map[string][]byte{"value": []byte("#cloud-config")}}
 	objects := fake.NewClientBuilder().WithScheme(scheme).WithObjects(append(others, secret)...).Build()
 	env := &controller.Env{

@@ -18,6 +18,7 @@ import (
 	"github.com/capstan-provider/capstan/internal/azure/compute"
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/disruption"
+	"github.com/capstan-provider/capstan/internal/keeper"
 )
 
 // cascadePolls is how many polls Azure gets to delete a VM's parts by itself.
@@ -53,7 +54,8 @@ func (r *reconciler) prepareRemoval(ctx context.Context, p *pass) (ctrl.Result, 
 	if drained, err := r.drain(ctx, p); !drained {
 		return r.Poll(), err
 	}
-	return ctrl.Result{}, nil
+	// Cluster API now waits for the Node's volumes, which an IgnoreAfter deadline may yet cut short.
+	return r.Rest(), nil
 }
 
 // remove finishes a CapstanMachine that is being deleted.
@@ -103,7 +105,9 @@ func (r *reconciler) drain(ctx context.Context, p *pass) (done bool, err error) 
 	if !outcome.Done {
 		return false, nil
 	}
-	err = r.Drainer.Release(ctx, p.machine, outcome.Override)
+	// A broken kubelet never unmounts its volumes, and a pool's Machine has no timeout for that wait.
+	stranded := p.machine != nil && keeper.NodeIsDown(p.machine)
+	err = r.Drainer.Release(ctx, p.machine, outcome.Override || stranded)
 	return err == nil, err
 }
 
