@@ -25,7 +25,7 @@ import (
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=capstanmachines,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=capstanmachinetemplates,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinepools,verbs=get;list;watch
-// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machines,verbs=get;list;watch;delete
+// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machines,verbs=get;list;watch;patch;delete
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get
 
 type reconciler struct{ env *controller.Env }
@@ -45,6 +45,8 @@ type facts struct {
 	state scale.Set
 	// obstacle is why the machines that the set needs cannot be made.
 	obstacle error
+	// undecided are the machines that would be removed, had preservation decided on them.
+	undecided []string
 }
 
 // Setup starts the controller.
@@ -100,7 +102,11 @@ func (r reconciler) reconcile(ctx context.Context, pass *controller.Pass[*infrav
 	}
 
 	templateErr := r.readTemplate(ctx, f)
-	if err := r.observe(ctx, f, r.env.Client); err != nil {
+	err = r.observe(ctx, f, r.env.Client)
+	if err == nil && f.dropsProviderID() {
+		err = r.observe(ctx, f, r.env.Live)
+	}
+	if err != nil {
 		return ctrl.Result{}, errors.Join(templateErr, err)
 	}
 	err = errors.Join(templateErr, r.tendAvailabilitySet(ctx, f), r.reap(ctx, f), r.scale(ctx, f))

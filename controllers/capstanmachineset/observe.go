@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
@@ -95,6 +96,16 @@ func (f *facts) readMembers(ctx context.Context, reader client.Reader) error {
 		f.strays = append(f.strays, machine)
 	}
 	return nil
+}
+
+// dropsProviderID reports whether an ID would leave providerIDList. Cluster API then deletes its Node
+// undrained, so a cache is not to be trusted with that.
+func (f *facts) dropsProviderID() bool {
+	seen := sets.New[string]()
+	for _, m := range f.members {
+		seen.Insert(m.infra.Spec.ProviderID)
+	}
+	return !seen.HasAll(f.Object.Spec.ProviderIDList...)
 }
 
 // describe counts a machine as ready once its Node has been ready since readyBy.

@@ -17,6 +17,7 @@ import (
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/internal/disruption"
 	"github.com/capstan-provider/capstan/internal/keeper"
 	"github.com/capstan-provider/capstan/internal/machineset"
 	"github.com/capstan-provider/capstan/internal/scale"
@@ -106,11 +107,13 @@ func (r reconciler) remove(ctx context.Context, f *facts, removals []scale.Remov
 	for _, removal := range removals {
 		names = append(names, removal.Name)
 	}
-	if settled, err := keeper.Settle(ctx, r.env, f.Cluster, f.group(), names...); !settled {
-		return err
-	}
-	var failures []error
+	cleared, err := keeper.Settle(ctx, r.env, f.Cluster, f.group(), names...)
+	failures := []error{err}
 	for _, removal := range removals {
+		if !slices.Contains(cleared, removal.Name) {
+			f.undecided = append(f.undecided, removal.Name)
+			continue
+		}
 		m := f.members[slices.IndexFunc(f.members, func(m member) bool { return m.infra.Name == removal.Name })]
 		if err := r.deleteMember(ctx, m); err != nil {
 			failures = append(failures, err)
@@ -180,15 +183,7 @@ func merged(layers ...map[string]string) map[string]string {
 func (r reconciler) reap(ctx context.Context, f *facts) error {
 	var failures []error
 	for _, machine := range f.strays {
-		key := client.ObjectKey{Namespace: machine.Namespace, Name: machine.Spec.InfrastructureRef.Name}
-		if !machine.DeletionTimestamp.IsZero() {
-			continue
-		}
-		found, err := r.env.Find(ctx, key, &infrav1.CapstanMachine{})
-		if !found && err == nil {
-			err = r.deleteMember(ctx, member{machine: machine})
-		}
-		failures = append(failures, err)
+		failures = append(failures, r.reapStray(ctx, machine))
 	}
 	for _, m := range f.members {
 		switch {
@@ -199,6 +194,23 @@ func (r reconciler) reap(ctx context.Context, f *facts) error {
 		}
 	}
 	return errors.Join(failures...)
+}
+
+func (r reconciler) reapStray(ctx context.Context, machine *clusterv1.Machine) error {
+	if !machine.DeletionTimestamp.IsZero() && !disruption.Held(machine) {
+		return nil
+	}
+	key := client.ObjectKey{Namespace: machine.Namespace, Name: machine.Spec.InfrastructureRef.Name}
+	if found, err := r.env.Find(ctx, key, &infrav1.CapstanMachine{}); found || err != nil {
+		return err
+	}
+	// A CapstanMachine that was forced away has not lifted its hook, and nothing else would.
+	if disruption.Held(machine) {
+		if err := r.env.Drainer.Release(ctx, machine, true); err != nil {
+			return err
+		}
+	}
+	return client.IgnoreNotFound(r.env.Client.Delete(ctx, machine.DeepCopy(), client.Preconditions{UID: new(machine.UID)}))
 }
 
 func (r reconciler) own(ctx context.Context, f *facts, infra *infrav1.CapstanMachine) error {

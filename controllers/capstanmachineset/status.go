@@ -151,7 +151,13 @@ func (f *facts) removalProgress() metav1.Condition {
 	return controller.True(infrav1.DeletingCondition, reason, some(slices.Concat(blocked, moving)))
 }
 
-func (f *facts) removals() string { return f.removalProgress().Message }
+func (f *facts) removals() string {
+	var waiting []string
+	for _, name := range f.undecided {
+		waiting = append(waiting, name+" stays until its preservation is decided, which needs its Node in sight and its Machine not paused.")
+	}
+	return sentences(f.removalProgress().Message, some(waiting))
+}
 
 func some(lines []string) string {
 	if len(lines) > maxNamed {

@@ -73,9 +73,6 @@ func (r *groupReconciler) Reconcile(ctx context.Context, request ctrl.Request) (
 		publish(group, nil)
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	if ptr.Deref(cluster.Spec.Paused, false) {
-		return ctrl.Result{}, nil
-	}
 	// If this fails the Nodes count as unseen, and the cluster source wakes the group when they are back.
 	_ = r.nodes.Start(ctx, cluster)
 
@@ -83,7 +80,11 @@ func (r *groupReconciler) Reconcile(ctx context.Context, request ctrl.Request) (
 	if err != nil {
 		return ctrl.Result{}, err
 	}
+	// The gauge is kept under pause too, since that is when clusterctl move takes the Machines away.
 	publish(group, seen.Machines)
+	if ptr.Deref(cluster.Spec.Paused, false) {
+		return ctrl.Result{}, nil
+	}
 	now := r.env.Clock.Now()
 	if len(seen.Actions(now)) > 0 {
 		_, err := keeper.Settle(ctx, r.env, cluster, group)

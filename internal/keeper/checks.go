@@ -98,13 +98,30 @@ func (c healthChecks) policy(request *infrav1.CapstanRemediation) preserve.Polic
 // MaxExtra returns how many of a set's preserved failed machines it may replace. There must be some machines.
 func MaxExtra(ctx context.Context, reader client.Reader, machines []*clusterv1.Machine) (int, error) {
 	checks, err := readHealthChecks(ctx, reader, machines[0].Namespace, machines[0].Spec.ClusterName)
+	if err != nil {
+		return 0, err
+	}
+	requests, err := readRequests(ctx, reader, machines[0].Namespace)
 	most := 0
 	for _, machine := range machines {
-		if preserve.RecordOf(machine.Annotations).Preserved() {
-			most = max(most, checks.selecting(machine).policy(nil).MaxExtra)
+		if record := preserve.RecordOf(machine.Annotations); record.Preserved() && record.Failed {
+			most = max(most, checks.selecting(machine).policy(requests[machine.Name]).MaxExtra)
 		}
 	}
 	return most, err
+}
+
+// readRequests returns a namespace's remediation requests by the name of their Machine.
+func readRequests(ctx context.Context, reader client.Reader, namespace string) (map[string]*infrav1.CapstanRemediation, error) {
+	list := &infrav1.CapstanRemediationList{}
+	if err := reader.List(ctx, list, client.InNamespace(namespace)); err != nil {
+		return nil, fmt.Errorf("listing CapstanRemediations: %w", err)
+	}
+	requests := map[string]*infrav1.CapstanRemediation{}
+	for i := range list.Items {
+		requests[list.Items[i].Name] = &list.Items[i]
+	}
+	return requests, nil
 }
 
 // pass reports whether the Node is ready and the health checks would find nothing wrong, whatever their timeouts.

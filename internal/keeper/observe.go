@@ -61,21 +61,17 @@ func (o Observation) NextExpiry() (time.Time, bool) {
 
 func (v view) observe(ctx context.Context) (Observation, error) {
 	seen := Observation{objects: map[string]*clusterv1.Machine{}}
-	inNamespace := client.InNamespace(v.group.Namespace)
-	machines, requests := &clusterv1.MachineList{}, &infrav1.CapstanRemediationList{}
-	if err := v.reader.List(ctx, machines, inNamespace, v.group.selector(), client.UnsafeDisableDeepCopy); err != nil {
+	machines := &clusterv1.MachineList{}
+	if err := v.reader.List(ctx, machines, client.InNamespace(v.group.Namespace), v.group.selector(), client.UnsafeDisableDeepCopy); err != nil {
 		return seen, fmt.Errorf("listing the Machines of %s: %w", v.group.Name, err)
 	}
-	if err := v.reader.List(ctx, requests, inNamespace); err != nil {
-		return seen, fmt.Errorf("listing CapstanRemediations: %w", err)
+	requested, err := readRequests(ctx, v.reader, v.group.Namespace)
+	if err != nil {
+		return seen, err
 	}
 	checks, err := readHealthChecks(ctx, v.reader, v.group.Namespace, v.group.Cluster)
 	if err != nil {
 		return seen, err
-	}
-	requested := map[string]*infrav1.CapstanRemediation{}
-	for i, request := range requests.Items {
-		requested[request.Name] = &requests.Items[i]
 	}
 	for i := range machines.Items {
 		machine := &machines.Items[i]

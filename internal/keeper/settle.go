@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/utils/keymutex"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/annotations"
@@ -36,8 +37,9 @@ const (
 var groupLocks = keymutex.NewHashed(256)
 
 // Settle decides on a group from live reads and writes the result. Leaving names the Machines that the caller
-// is about to remove. It may do so only if the group was settled, that is, if nothing had to be written.
-func Settle(ctx context.Context, env *controller.Env, cluster *clusterv1.Cluster, group Group, leaving ...string) (settled bool, err error) {
+// is about to remove, and it may remove only those that are returned. None is if the group has changed, since the
+// caller must then count again. A machine whose decision cannot be stored holds up no other.
+func Settle(ctx context.Context, env *controller.Env, cluster *clusterv1.Cluster, group Group, leaving ...string) (cleared []string, err error) {
 	key := group.Key().String()
 	groupLocks.LockKey(key)
 	defer groupLocks.UnlockKey(key) //nolint:errcheck // It never fails.
@@ -46,24 +48,34 @@ func Settle(ctx context.Context, env *controller.Env, cluster *clusterv1.Cluster
 	v := view{env: env, reader: env.Client, cluster: cluster, group: group, leaving: leaving}
 	seen, err := v.observe(ctx)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	v.reader, v.liveNodes = env.Live, slices.Clone(leaving)
 	for _, action := range seen.Actions(env.Clock.Now()) {
 		v.liveNodes = append(v.liveNodes, action.Name)
 	}
 	if seen, err = v.observe(ctx); err != nil {
-		return false, err
+		return nil, err
 	}
 
-	actions := seen.Actions(env.Clock.Now())
+	undecided := v.awaitingNodes(ctx, seen)
 	var failures []error
-	for _, action := range actions {
-		if slices.Contains(v.liveNodes, action.Name) {
-			failures = append(failures, apply(ctx, env, seen.objects[action.Name], action))
+	changed := false
+	for _, action := range preserve.Decide(seen.Group, env.Clock.Now()) {
+		undecided = append(undecided, action.Name)
+		switch machine := seen.objects[action.Name]; {
+		case annotations.HasPaused(machine):
+		case !slices.Contains(v.liveNodes, action.Name):
+			changed = true
+		default:
+			err := apply(ctx, env, machine, action)
+			failures, changed = append(failures, err), changed || err == nil || apierrors.IsConflict(err)
 		}
 	}
-	return len(actions) == 0 && !v.awaitsNodes(ctx, seen), errors.Join(failures...)
+	if !changed {
+		cleared = slices.DeleteFunc(slices.Clone(leaving), func(name string) bool { return slices.Contains(undecided, name) })
+	}
+	return cleared, errors.Join(failures...)
 }
 
 // Actions returns the writes that the group needs. Paused Machines are counted and left alone.
@@ -73,13 +85,17 @@ func (o Observation) Actions(now time.Time) []preserve.Action {
 	})
 }
 
-// awaitsNodes reports whether a leaving machine's Node, which may ask to be kept, is only out of our sight for
+// awaitingNodes returns the leaving machines whose Node, which may ask to be kept, is only out of our sight for
 // the moment. A cluster that is down for everyone does not hold up a scale-down.
-func (v view) awaitsNodes(ctx context.Context, seen Observation) bool {
-	return slices.ContainsFunc(seen.Machines, func(m preserve.Machine) bool {
-		return m.Node == preserve.NodeUnseen && slices.Contains(v.leaving, m.Name) &&
-			(NodeIsDown(seen.objects[m.Name]) || v.env.Drainer.Connecting(ctx, v.cluster))
-	})
+func (v view) awaitingNodes(ctx context.Context, seen Observation) []string {
+	var names []string
+	for _, m := range seen.Machines {
+		if m.Node == preserve.NodeUnseen && slices.Contains(v.leaving, m.Name) &&
+			(NodeIsDown(seen.objects[m.Name]) || v.env.Drainer.Connecting(ctx, v.cluster)) {
+			names = append(names, m.Name)
+		}
+	}
+	return names
 }
 
 // Delete deletes an object unless it has changed since it was read.

@@ -152,6 +152,16 @@ func TestRemovingTheAnnotationReplacesAFailedMachineThoughTheCapHasRoom(t *testi
 	assert.True(t, m.Deleting)
 }
 
+func TestFalseEndsAPreservation(t *testing.T) {
+	failed, working := broken("failed", ""), healthy("working", "now")
+	failed.Policy.MaxMachines = 1
+	settle(t, noon, failed, working)
+	failed.Annotations[wishKey], working.NodeAnnotations[wishKey] = "false", "false"
+	assert.Equal(t, []Change{Withdrawn, Withdrawn}, settle(t, noon, failed, working))
+	assert.True(t, failed.Deleting)
+	assert.False(t, working.Deleting || working.record().Preserved())
+}
+
 func TestLosingTheNodeThatAskedIsNoWithdrawal(t *testing.T) {
 	m := broken("a", "")
 	m.NodeAnnotations[wishKey] = "when-failed"

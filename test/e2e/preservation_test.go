@@ -230,4 +230,16 @@ func TestPreservationUnderAMachineDeployment(t *testing.T) {
 			require.Empty(t, preserveUntil(w, machine))
 		}
 	})
+
+	step(t, w, "deleting the Machine or the Cluster wins", func(_ *testing.T, w *harness.World) {
+		machines := waitInService(w, 3)
+		for _, machine := range machines[:2] {
+			askToPreserve(w, machine, "now")
+			waitPreserved(w, machine, "True")
+		}
+		w.Delete("Machine", machines[0].Name)
+		w.WaitGone("Machine", machines[0].Name)
+		w.Delete("Cluster", "")
+		w.WaitEmpty()
+	})
 }

@@ -632,8 +632,8 @@ spec:
                   it is true. The Ready condition tells the present state.
                 type: boolean
               readyReplicas:
-                description: readyReplicas counts the machines in service whose Node
-                  is ready.
+                description: readyReplicas counts the Machines that are Ready, as
+                  the MachinePool does.
                 format: int32
                 type: integer
               replicas:
