@@ -52,6 +52,10 @@ func (r *reconciler) provision(ctx context.Context, p *pass) (ctrl.Result, error
 		return r.Poll(), nil
 	}
 	vm, found, err := p.compute.VM(ctx, p.account.ResourceGroup, p.vmName, azure.Cached)
+	vanished := false
+	if err == nil && !found {
+		vanished, err = wasCreated(ctx, p, last)
+	}
 	switch {
 	case err != nil:
 		return ctrl.Result{}, err
@@ -60,8 +64,7 @@ func (r *reconciler) provision(ctx context.Context, p *pass) (ctrl.Result, error
 	case found && hasRun(vm):
 		r.recordRun(ctx, p)
 		return r.report(ctx, p, vm)
-	case !found && last.Method != "" && last.Err == nil:
-		// It was created and is gone already, as a Spot VM can be.
+	case vanished:
 		r.recordRun(ctx, p)
 		return r.reportGone(ctx, p), nil
 	case found && vm.Failed() && p.Object.Status.Preservation != nil:
@@ -89,6 +92,19 @@ func (r *reconciler) provision(ctx context.Context, p *pass) (ctrl.Result, error
 	}
 	controller.SetReady(p.Object, provisioning(p.vmName, last))
 	return r.Poll(), nil
+}
+
+// wasCreated reports whether a VM that is missing was created and is gone already, as a Spot VM can be.
+func wasCreated(ctx context.Context, p *pass, last azure.Operation) (bool, error) {
+	if last.Method != "" {
+		return last.Err == nil, nil
+	}
+	// A restart forgets the operation. Status still shows that Azure accepted it, and a VM takes its interface along.
+	if len(p.Object.Status.Addresses) == 0 || conditions.GetReason(p.Object, infrav1.ReadyCondition) != infrav1.ProvisioningReason {
+		return false, nil
+	}
+	_, found, err := p.compute.NIC(ctx, p.account.ResourceGroup, p.vmName, azure.Fresh)
+	return !found, err
 }
 
 // recordRun sets the provider ID, after which the VM is never created again.

@@ -46,9 +46,7 @@ type rig struct {
 func newRig(t *testing.T, others ...client.Object) *rig {
 	t.Helper()
 	sim, _ := azuretest.Start(t, azuresim.Options{})
-	session := azuretest.Connect(t, sim, azure.Settings{PollInterval: time.Nanosecond, SyncPeriod: 1000 * time.Hour, RateFactor: 1e6})
-	vms, err := compute.For(session)
-	require.NoError(t, err)
+	session, vms := connect(t, sim)
 
 	scheme := runtime.NewScheme()
 	require.NoError(t, corev1.AddToScheme(scheme))
@@ -79,6 +77,16 @@ func newRig(t *testing.T, others ...client.Object) *rig {
 		"addressSpace": {"addressPrefixes": ["127.64.0.0/16"]}, "subnets": [{"name": "nodes", "properties": {"addressPrefix": "127.64.0.0/20"}}]}}`)
 	return r
 }
+
+func connect(t *testing.T, sim *azuresim.Simulator) (*azure.Session, *compute.Client) {
+	session := azuretest.Connect(t, sim, azure.Settings{PollInterval: time.Nanosecond, SyncPeriod: 1000 * time.Hour, RateFactor: 1e6})
+	vms, err := compute.For(session)
+	require.NoError(t, err)
+	return session, vms
+}
+
+// restart forgets all that the manager knows of Azure.
+func (r *rig) restart() { r.pass.account.Session, r.pass.compute = connect(r.t, r.sim) }
 
 func machineInSet(name string) *infrav1.CapstanMachine {
 	machine := &infrav1.CapstanMachine{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{clusterv1.ClusterNameLabel: "prod"}}}
@@ -126,13 +134,28 @@ func TestANewVMCostsFourReads(t *testing.T) {
 }
 
 func TestAVMThatVanishesBeforeItIsFirstSeenIsNotRebuilt(t *testing.T) {
+	for _, restart := range []bool{false, true} {
+		r := newRig(t)
+		r.step()
+		writes := r.writes()
+		r.admin(http.MethodDelete, r.pass.compute.VMID("prod", "vm")+"?api-version=2024-11-01", "")
+		if restart {
+			r.restart()
+		}
+		assert.Equal(t, infrav1.VMGoneReason, r.step(), "restart: %t", restart)
+		assert.NotEmpty(t, r.pass.Object.Spec.ProviderID)
+		assert.Equal(t, writes, r.writes())
+	}
+}
+
+func TestARefusedVMIsStillCreatedAfterARestart(t *testing.T) {
 	r := newRig(t)
+	_, err := r.sim.AddFault(azuresim.Fault{Method: http.MethodPut, Path: "virtualMachines", Effect: "reject", Status: 409, Code: "OperationNotAllowed", Times: 1})
+	require.NoError(t, err)
+	require.Equal(t, infrav1.AzureRefusedReason, r.step())
+	r.restart()
 	r.step()
-	writes := r.writes()
-	r.admin(http.MethodDelete, r.pass.compute.VMID("prod", "vm")+"?api-version=2024-11-01", "")
-	assert.Equal(t, infrav1.VMGoneReason, r.step())
-	assert.NotEmpty(t, r.pass.Object.Spec.ProviderID)
-	assert.Equal(t, writes, r.writes())
+	assert.Equal(t, infrav1.ReadyReason, r.step())
 }
 
 func TestAPreservedFailedVMIsLeftAsItIs(t *testing.T) {

@@ -85,6 +85,19 @@ func TestARolloutWithoutSurgeLastsUntilTheLastNewMachineIsReady(t *testing.T) {
 	require.True(t, conditions.IsFalse(r.pass(), clusterv1.RollingOutCondition), "a scale-up is no rollout")
 }
 
+func TestAShapeThatAzureWouldRefuseCostsNoMachine(t *testing.T) {
+	r := newRig(t, 1)
+	old := r.start()[0]
+	edit(r, workers, &infrav1.CapstanMachineSet{}, func(set *infrav1.CapstanMachineSet) {
+		set.Spec.Rollout.MaxUnavailable = new(intstr.FromInt32(1))
+		set.Spec.Machine.OSDisk.Ephemeral = "ResourceDisk"
+	})
+	require.ErrorContains(t, r.try(), "has no ephemeral OS disks")
+	assert.Equal(t, infrav1.VMInvalidReason, conditions.GetReason(get(r, workers, &infrav1.CapstanMachineSet{}), infrav1.ReadyCondition))
+	assert.Nil(t, r.machine(old).DeletionTimestamp)
+	assert.Len(t, r.infras(), 1)
+}
+
 func TestMoreReplicasThanAnAvailabilitySetHoldsAreRefusedBeforeAnyWrite(t *testing.T) {
 	r := newRig(t, compute.MaxVMsInAvailabilitySet+1)
 	assert.Equal(t, infrav1.SetPlacementRefusedReason, conditions.GetReason(r.pass(), infrav1.ReadyCondition))

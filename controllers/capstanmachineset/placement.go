@@ -43,6 +43,10 @@ func (r reconciler) place(ctx context.Context, f *facts) (scale.Plan, error) {
 	} else if err != nil {
 		return unplaced, err
 	}
+	vm := compute.VMSpec{Location: account.Location, Shape: *f.want.Shape, Size: size, KubernetesVersion: f.want.Version}
+	if err := vm.Validate(); err != nil {
+		return unplaced, controller.Problemf(infrav1.VMInvalidReason, "%v", err)
+	}
 	if f.want.Placement == infrav1.SetPlacementZones {
 		f.state.Zones, err = chooseZones(f.want.Zones, size, account.Location)
 		return f.decide(), err

@@ -121,12 +121,16 @@ func manifests(sim *azuresim.Simulator, replicas int32) []client.Object {
 	}
 }
 
+func (r *rig) try() error {
+	r.clock.Step(time.Second)
+	_, err := r.Reconcile(r.Context(), ctrl.Request{NamespacedName: client.ObjectKey{Namespace: namespace, Name: workers}})
+	return err
+}
+
 // pass reconciles once and returns the set.
 func (r *rig) pass() *infrav1.CapstanMachineSet {
 	r.Helper()
-	r.clock.Step(time.Second)
-	_, err := r.Reconcile(r.Context(), ctrl.Request{NamespacedName: client.ObjectKey{Namespace: namespace, Name: workers}})
-	require.NoError(r, err)
+	require.NoError(r, r.try())
 	return get(r, workers, &infrav1.CapstanMachineSet{})
 }
 

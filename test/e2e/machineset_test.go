@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -53,6 +54,14 @@ func TestMachineSet(t *testing.T) {
 		w.Patch(machineSet, "-workers", "spec: {deletion: {podDisruptionBudgets: Ignore}}")
 		w.WaitGone("MachinePool", "-workers")
 		require.Empty(t, w.ResourcesMatching("-workers"))
+	})
+
+	step(t, w, "preservation has logged nothing, since no machine asked for it", func(t *testing.T, w *harness.World) {
+		for line := range strings.Lines(sandbox.ManagerLog()) {
+			if strings.Contains(line, w.Namespace) {
+				require.NotRegexp(t, `controller\W+preserv`, line)
+			}
+		}
 	})
 }
 
