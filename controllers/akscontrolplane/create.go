@@ -2,9 +2,8 @@ package akscontrolplane
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"regexp"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -42,6 +41,9 @@ func (r *reconciler) create(ctx context.Context, p *pass, managed *managedCluste
 		return controller.Waitingf(infrav1.WaitingForSystemPoolReason, "%v", err)
 	} else if err != nil {
 		return err
+	}
+	if err := managed.account.Allows(system.BroughtResources()...); err != nil {
+		return fmt.Errorf("in System pool %s, %w", system.Name(1), err)
 	}
 	system.DefaultSubnetID = managed.account.CapstanCluster.Status.Network.NodeSubnet.ID
 
@@ -83,22 +85,5 @@ func clusterSpec(p *pass, account *controller.Account) (aks.ClusterSpec, error) 
 	if len(network.Services.CIDRBlocks) > 0 {
 		spec.DefaultServiceCIDR = network.Services.CIDRBlocks[0]
 	}
-	ids, err := broughtResources(spec.AKSClusterSettings)
-	if err != nil {
-		return spec, err
-	}
-	return spec, account.Allows(ids...)
-}
-
-var resourceID = regexp.MustCompile(`(?i)/subscriptions/[^/"]+/resourceGroups/[^"]+`)
-
-// broughtResources finds every resource that the settings name, in add-on options and the patch too.
-func broughtResources(settings infrav1.AKSClusterSettings) ([]infrav1.ResourceID, error) {
-	settings.Tags = nil
-	encoded, err := json.Marshal(settings)
-	var ids []infrav1.ResourceID
-	for _, id := range resourceID.FindAll(encoded, -1) {
-		ids = append(ids, infrav1.ResourceID(id))
-	}
-	return ids, err
+	return spec, account.Allows(spec.BroughtResources()...)
 }

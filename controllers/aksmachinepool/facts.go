@@ -37,13 +37,11 @@ func (p *pass) wanted() agentpool.Wanted {
 		Version:            p.machinePool.Spec.Template.Spec.Version,
 		MinimumNodeImage:   p.Object.Spec.MinimumNodeImageVersion,
 	}
-	problems := []error{p.spec.Validate()}
 	if shape := p.spec.Shape; shape != nil {
 		// Validate has already said why a shape has no hash.
 		wanted.Shape, _ = aks.ShapeHash(*shape)
-		problems = append(problems, p.account.Allows(shape.SubnetID, shape.PodSubnetID))
 	}
-	if err := errors.Join(problems...); err != nil {
+	if err := errors.Join(p.spec.Validate(), p.account.Allows(p.spec.BroughtResources()...)); err != nil {
 		wanted.Invalid = err.Error()
 	}
 	return wanted
