@@ -74,7 +74,7 @@ func (p *pass) deletePools(ctx context.Context) error {
 	}
 	if !otherSystemPool && slices.ContainsFunc(p.pools, func(pool *agentPool) bool { return pool.System && !pool.Going }) {
 		return errors.Join(controller.Waitingf(infrav1.LastSystemPoolReason,
-			"This is the cluster's last System pool, which AKS needs: add another System pool, or delete the Cluster"), p.setRetiring(ctx, ""))
+			"This is the cluster's last System pool, which AKS needs: add another System pool with a Ready node, or delete the Cluster"), p.setRetiring(ctx, ""))
 	}
 	if err := p.setRetiring(ctx, allPools); err != nil {
 		return err

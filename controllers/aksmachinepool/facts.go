@@ -18,6 +18,7 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/agentpool"
+	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
 	"github.com/capstan-provider/capstan/internal/workload"
 )
@@ -130,7 +131,7 @@ func (p *pass) otherSystemPool(ctx context.Context) (bool, error) {
 		return false, fmt.Errorf("listing AKSMachinePools: %w", err)
 	}
 	for _, pool := range p.all {
-		if !pool.System || pool.Deleting() || pool.State == "Creating" || pool.OwnedBy(p.spec.Mark, p.spec.Owner) {
+		if !pool.System || !p.inService(pool) || pool.OwnedBy(p.spec.Mark, p.spec.Owner) {
 			continue
 		}
 		i := slices.IndexFunc(siblings.Items, func(sibling infrav1.AKSMachinePool) bool { return agentpool.Owner(&sibling) == pool.Owner })
@@ -139,6 +140,20 @@ func (p *pass) otherSystemPool(ctx context.Context) (bool, error) {
 		}
 	}
 	return false, nil
+}
+
+// inService reports whether a pool can take on pods. One whose creation failed exists too, with no node,
+// and is Updating while it is resubmitted.
+func (p *pass) inService(pool aks.Pool) bool {
+	if pool.Deleting() || pool.State == "Creating" {
+		return false
+	}
+	for _, node := range p.workloadNodes {
+		if node.Labels[agentPoolLabel] == pool.Name && workload.Ready(node) {
+			return true
+		}
+	}
+	return p.workloadNodes == nil && azure.Settled(pool.State) && !pool.Failed()
 }
 
 // deletedBefore lets all but the last of several deleted System pools go.
