@@ -87,7 +87,7 @@ func (p *pass) deletePools(ctx context.Context) error {
 		}
 	}
 	for _, pool := range p.pools {
-		failures = append(failures, p.retire(ctx, pool, p.Object.DeletionTimestamp.Time))
+		failures = append(failures, p.retire(ctx, pool, p.retiring().since))
 	}
 	return errors.Join(failures...)
 }

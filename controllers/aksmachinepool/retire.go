@@ -11,6 +11,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
@@ -56,9 +57,18 @@ func (p *pass) setRetiring(ctx context.Context, name string) error {
 	}
 	delete(p.Object.Annotations, retiringAnnotation)
 	if name != "" {
-		metav1.SetMetaDataAnnotation(&p.Object.ObjectMeta, retiringAnnotation, name+" "+p.env.Clock.Now().UTC().Format(time.RFC3339))
+		metav1.SetMetaDataAnnotation(&p.Object.ObjectMeta, retiringAnnotation, name+" "+p.drainStart().UTC().Format(time.RFC3339))
 	}
 	return p.Save(ctx)
+}
+
+// drainStart is when the clock of IgnoreAfter starts. A deletion that first had to wait, for another
+// System pool or for a stopped cluster, has given its budgets no time yet.
+func (p *pass) drainStart() time.Time {
+	if p.Deleting() && !conditions.IsTrue(p.Object, infrav1.DeletingCondition) {
+		return p.Object.DeletionTimestamp.Time
+	}
+	return p.env.Clock.Now()
 }
 
 // retire takes one agent pool a step towards its end: autoscaler off, drain, DELETE.
