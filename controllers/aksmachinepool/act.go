@@ -83,6 +83,14 @@ func (p *pass) record(applied aks.Applied, replacing bool) {
 	metav1.SetMetaDataAnnotation(&p.Object.ObjectMeta, infrav1.AppliedFieldsAnnotation, applied.String())
 }
 
+// recordCreation stores the fields that a pool is about to be created with, so that one which leaves
+// the manifest while Azure is still at work gets cleared.
+func (p *pass) recordCreation() {
+	if diff, err := p.spec.Diff(aks.Pool{}); err == nil {
+		p.record(diff.Pending, true)
+	}
+}
+
 func (p *pass) noteReplicas(ctx context.Context, replicas int32) error {
 	noted := p.machinePool.DeepCopy()
 	noted.Spec.Replicas = &replicas
@@ -123,6 +131,12 @@ func (p *pass) create(ctx context.Context, creation *agentpool.Creation) error {
 		spec.DefaultSubnetID = cmp.Or(spec.DefaultSubnetID, p.all[i].SubnetID)
 	}
 	sent, err := p.send(ctx, w, func() error {
+		if creation.Predecessor == "" {
+			p.recordCreation()
+		}
+		if err := p.Save(ctx); err != nil {
+			return err
+		}
 		return p.client.CreatePool(ctx, p.ref, spec, p.freeRevision(creation.Revision), p.inAzure(creation.Predecessor), creation.PoolChange)
 	})
 	if err != nil {

@@ -98,6 +98,10 @@ func (p *pass) reconcileLive(ctx context.Context) (agentpool.Plan, error) {
 		// The nodes went with their cluster. Its API server is silent too, so the 404 is no mistake.
 		err = p.mirror(ctx)
 	}
+	if err == nil && p.cluster == nil && p.controlPlane.Spec.Adoption == "" {
+		// The control plane may create this pool with its cluster.
+		p.recordCreation()
+	}
 	if err != nil || !p.running() {
 		return plan, err
 	}
