@@ -79,6 +79,7 @@ func (r *reconciler) reconcile(ctx context.Context, frame *controller.Pass[*infr
 	sideErr := errors.Join(p.readShape(ctx), p.reportMachines(ctx))
 	plan, err := p.reconcileLive(ctx)
 	if errors.Is(err, errConnecting) {
+		p.reportConnecting()
 		return r.env.Poll(), sideErr
 	}
 	p.report(plan, err)
@@ -190,6 +191,9 @@ func (p *pass) decide(ctx context.Context, freshness azure.Freshness) (agentpool
 		live := &clusterv1.MachinePool{}
 		if err := p.env.Live.Get(ctx, client.ObjectKeyFromObject(p.machinePool), live); err != nil {
 			return agentpool.Plan{}, fmt.Errorf("reading MachinePool %s: %w", p.machinePool.Name, err)
+		}
+		if !live.DeletionTimestamp.IsZero() {
+			return agentpool.Plan{}, controller.Waitingf(infrav1.DeletingReason, "The MachinePool is being deleted")
 		}
 		p.machinePool = live
 	}

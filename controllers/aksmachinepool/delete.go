@@ -100,7 +100,7 @@ func (p *pass) orphan(ctx context.Context) (bool, error) {
 	p.readNodes(ctx)
 	var cordoned []member
 	for _, m := range p.mirrors {
-		if retiring := p.retiring().pool; m.infra != nil && (retiring == allPools || retiring == m.infra.Spec.AgentPool) {
+		if retiring := p.retiring().pool; m.infra != nil && (retiring == allPools || retiring == m.infra.Spec.AgentPool || beingDrained(m.infra)) {
 			cordoned = append(cordoned, member{node: p.workloadNodes[strings.ToLower(m.infra.Spec.ProviderID)]})
 		}
 	}
@@ -117,6 +117,11 @@ func (p *pass) orphan(ctx context.Context) (bool, error) {
 		p.event(orphanedEvent, "Left in Azure, as azureResources: Orphan asks: agent pools %s", cmp.Or(strings.Join(names, ", "), "(none)"))
 	}
 	return gone, err
+}
+
+func beingDrained(infra *infrav1.AKSMachine) bool {
+	reason := conditions.GetReason(infra, infrav1.DeletingCondition)
+	return reason == infrav1.BlockedByPodDisruptionBudgetReason || reason == infrav1.DrainingReason
 }
 
 // release lets the pool's Machines and AKSMachines go, with no call to Azure.

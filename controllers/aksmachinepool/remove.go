@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -49,7 +50,7 @@ func (p *pass) removeNodes(ctx context.Context, pool *agentPool, leaving []membe
 	if len(leaving) == 0 {
 		return false, nil
 	}
-	if orphaning, err := p.beingOrphaned(ctx); orphaning || err != nil {
+	if pruned, err := p.beingPruned(ctx); pruned || err != nil {
 		return false, err
 	}
 	// All close before any is drained, so that no pod moves twice. Each drain reports its own failure to cordon.
@@ -121,12 +122,9 @@ func (p *pass) deleteMachines(ctx context.Context, pool *agentPool, names []stri
 	return sent, nil
 }
 
-// beingOrphaned tells a prune under Orphan from the deletion of one Machine. In a prune the Machines can be
-// deleted first, or be seen first, so it asks the API server about everything above them.
-func (p *pass) beingOrphaned(ctx context.Context) (bool, error) {
-	if !p.Object.Spec.Deletion.Orphans(p.account.CapstanCluster.Spec.Deletion.AzureResources) {
-		return false, nil
-	}
+// beingPruned tells a prune, which may have to drain nothing, from the deletion of one Machine. In a prune the
+// Machines can be deleted first, or be seen first, so it asks the API server about everything above them.
+func (p *pass) beingPruned(ctx context.Context) (bool, error) {
 	key := client.ObjectKeyFromObject
 	for above, name := range map[client.Object]client.ObjectKey{
 		&infrav1.AKSMachinePool{}: key(p.Object),
@@ -146,12 +144,12 @@ func (p *pass) setUnschedulable(ctx context.Context, members []member, unschedul
 	if err != nil {
 		return controller.Waitingf(infrav1.WorkloadUnreachableReason, "The cluster's API server cannot be reached")
 	}
+	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"unschedulable":%t}}`, unschedulable))
 	var failures []error
 	for _, m := range members {
-		if m.node != nil && m.node.Spec.Unschedulable != unschedulable {
-			changed := m.node.DeepCopy()
-			changed.Spec.Unschedulable = unschedulable
-			failures = append(failures, client.IgnoreNotFound(remote.Patch(ctx, changed, client.MergeFrom(m.node))))
+		// A cordon is repeated until it shows. An uncordon is not, so it cannot trust the cached Node.
+		if m.node != nil && (!unschedulable || !m.node.Spec.Unschedulable) {
+			failures = append(failures, client.IgnoreNotFound(remote.Patch(ctx, m.node.DeepCopy(), patch)))
 		}
 	}
 	return errors.Join(failures...)

@@ -108,6 +108,13 @@ func (p *pass) report(plan agentpool.Plan, err error) {
 	}
 }
 
+// reportConnecting keeps the last verdict, unless that was on an older manifest.
+func (p *pass) reportConnecting() {
+	if last := conditions.Get(p.Object, infrav1.ReadyCondition); last == nil || last.ObservedGeneration != p.Object.Generation {
+		controller.SetReady(p.Object, controller.Unknown(infrav1.ReadyCondition, infrav1.WorkloadUnreachableReason, "Connecting to the cluster"))
+	}
+}
+
 // passing reports whether an error is only a wait for Azure, which says less than the plan does.
 func passing(err error) bool {
 	reason := controller.Reason(err)
