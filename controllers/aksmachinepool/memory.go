@@ -33,6 +33,13 @@ type memory struct {
 	removals map[string]removal
 	// overriding holds the agent pools whose running DELETE ignores PodDisruptionBudgets.
 	overriding sets.Set[string]
+	// doubts holds what contradicts each agent pool's list of machines.
+	doubts map[string]doubt
+}
+
+type doubt struct {
+	contradiction
+	since time.Time
 }
 
 // write identifies a request to Azure, so that a repeat can be told from a new one.
@@ -59,7 +66,9 @@ func (r *reconciler) memoryOf(pool *infrav1.AKSMachinePool) *memory {
 	if known, ok := stored.(*memory); ok && known.uid == pool.UID {
 		return known
 	}
-	fresh := &memory{uid: pool.UID, attempts: map[string]attempt{}, removals: map[string]removal{}, overriding: sets.New[string]()}
+	fresh := &memory{
+		uid: pool.UID, attempts: map[string]attempt{}, removals: map[string]removal{}, overriding: sets.New[string](), doubts: map[string]doubt{},
+	}
 	r.memories.Store(key, fresh)
 	return fresh
 }
@@ -70,6 +79,18 @@ func (m *memory) settle(pool string) {
 	clear(m.removals)
 	clear(m.overriding)
 	m.written = slices.DeleteFunc(m.written, func(name string) bool { return name != pool })
+}
+
+// age returns how long a contradiction has stood unchanged.
+func (m *memory) age(pool string, found contradiction, now time.Time) time.Duration {
+	if found == (contradiction{}) {
+		delete(m.doubts, pool)
+		return 0
+	}
+	if m.doubts[pool].contradiction != found {
+		m.doubts[pool] = doubt{contradiction: found, since: now}
+	}
+	return now.Sub(m.doubts[pool].since)
 }
 
 // removedFrom names the machines that Azure has confirmed deleting, which a list may still show.

@@ -162,20 +162,31 @@ func (p *pass) listMachines(ctx context.Context, freshness azure.Freshness) (lis
 			return nil, false, err
 		}
 		lists[pool.Name] = list.Machines
-		if freshness == azure.Cached && p.contradicted(pool, list.Machines) {
-			if startedAt.Sub(list.ReadAt) >= p.env.PollInterval {
-				stale = true
-			} else {
-				p.doubtful = true
-			}
+		found := p.contradictionOf(pool, list.Machines)
+		// What lasts, such as a node that never joins, is asked about less and less often.
+		const ageToPause = 4
+		pause := max(p.env.PollInterval, p.memory.age(pool.Name, found, startedAt)/ageToPause)
+		switch {
+		case freshness == azure.Fresh || found == contradiction{}:
+		case startedAt.Sub(list.ReadAt) >= pause:
+			stale = true
+		default:
+			p.doubtful = true
 		}
 	}
 	return lists, stale, nil
 }
 
-// contradicted compares a list of machines with the Nodes and the count. Autoscalers and upgrades
-// change a pool with no write of ours, and this is how that is noticed within a sync period.
-func (p *pass) contradicted(pool *agentPool, machines []aks.Machine) bool {
+// contradiction is how a list of machines disagrees with the Nodes and the count. Its zero value is agreement.
+type contradiction struct {
+	// unlisted are Nodes without a machine, and unjoined the reverse.
+	unlisted, unjoined int
+	// uncounted is the number of machines above the count.
+	uncounted int
+}
+
+// contradictionOf notices within a sync period that an autoscaler or an upgrade has changed a pool, with no write of ours.
+func (p *pass) contradictionOf(pool *agentPool, machines []aks.Machine) (found contradiction) {
 	listed := sets.New[string]()
 	for _, machine := range machines {
 		listed.Insert(strings.ToLower(machine.ProviderID))
@@ -185,10 +196,17 @@ func (p *pass) contradicted(pool *agentPool, machines []aks.Machine) bool {
 		if listed.Has(id) {
 			joined++
 		} else if node.Labels[agentPoolLabel] == pool.Name {
-			return true
+			found.unlisted++
 		}
 	}
-	return !pool.Busy && (int(pool.Count) != len(machines) || (p.workloadNodes != nil && joined != len(machines)))
+	if pool.Busy {
+		return found
+	}
+	found.uncounted = len(machines) - int(pool.Count)
+	if p.workloadNodes != nil {
+		found.unjoined = len(machines) - joined
+	}
+	return found
 }
 
 // gatherMembers joins a pool's machines with their Nodes and mirrors. Lists lag, so a machine
