@@ -34,7 +34,7 @@ func Setup(_ context.Context, mgr ctrl.Manager, env *controller.Env) error {
 		return env.Requests(ctx, &infrav1.CapstanIdentityList{})
 	})
 	err := ctrl.NewControllerManagedBy(mgr).For(&infrav1.CapstanIdentity{}).WithOptions(env.Options()).
-		Watches(&infrav1.CapstanCluster{}, all, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&infrav1.CapstanCluster{}, all, builder.WithPredicates(controller.OnChange(useChanged))).
 		Watches(&corev1.Secret{}, all, builder.WithPredicates(inNamespace(env.Namespace))).
 		Complete(r)
 	if err != nil {
@@ -100,7 +100,7 @@ func clustersUsing(ctx context.Context, reader client.Reader, identities ...stri
 	var users []string
 	for i := range clusters.Items {
 		cluster := &clusters.Items[i]
-		if slices.Contains(identities, cluster.Spec.IdentityRef.Name) && (cluster.ReachedAzure() || !refused(cluster)) {
+		if slices.Contains(identities, cluster.Spec.IdentityRef.Name) && needsIdentity(cluster) {
 			users = append(users, client.ObjectKeyFromObject(cluster).String())
 		}
 	}
@@ -108,6 +108,11 @@ func clustersUsing(ctx context.Context, reader client.Reader, identities ...stri
 	return users, nil
 }
 
-func refused(cluster *infrav1.CapstanCluster) bool {
-	return conditions.GetReason(cluster, infrav1.ReadyCondition) == infrav1.IdentityNotAllowedReason
+func needsIdentity(cluster *infrav1.CapstanCluster) bool {
+	return cluster.ReachedAzure() || conditions.GetReason(cluster, infrav1.ReadyCondition) != infrav1.IdentityNotAllowedReason
+}
+
+// useChanged also passes a refused cluster that has been let in, which changes nothing in its spec.
+func useChanged(before, after *infrav1.CapstanCluster) bool {
+	return before.Spec.IdentityRef != after.Spec.IdentityRef || needsIdentity(before) != needsIdentity(after)
 }

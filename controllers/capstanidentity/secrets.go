@@ -35,7 +35,7 @@ func setupSecrets(mgr ctrl.Manager, env *controller.Env) error {
 	err := ctrl.NewControllerManagedBy(mgr).Named("identitysecret").WithOptions(env.Options()).
 		For(&corev1.Secret{}, builder.WithPredicates(inNamespace(env.Namespace))).
 		Watches(&infrav1.CapstanIdentity{}, all, changed).
-		Watches(&infrav1.CapstanCluster{}, all, changed).
+		Watches(&infrav1.CapstanCluster{}, all, builder.WithPredicates(controller.OnChange(useChanged))).
 		Complete(keeper)
 	if err != nil {
 		return fmt.Errorf("setting up the controller of identities' Secrets: %w", err)
