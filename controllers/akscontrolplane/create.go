@@ -3,7 +3,6 @@ package akscontrolplane
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -36,14 +35,11 @@ func (r *reconciler) create(ctx context.Context, p *pass, managed *managedCluste
 	if err != nil {
 		return err
 	}
-	system, err := agentpool.FirstSystem(ctx, r.env.Client, p.Cluster, managed.account.Mark, managed.account.CapstanCluster.Spec.Tags.Strings())
+	system, err := agentpool.FirstSystem(ctx, r.env.Client, p.Cluster, managed.account)
 	if errors.Is(err, agentpool.ErrNoSystemPool) {
 		return controller.Waitingf(infrav1.WaitingForSystemPoolReason, "%v", err)
 	} else if err != nil {
 		return err
-	}
-	if err := managed.account.Allows(system.BroughtResources()...); err != nil {
-		return fmt.Errorf("in System pool %s, %w", system.Name(1), err)
 	}
 	system.DefaultSubnetID = managed.account.CapstanCluster.Status.Network.NodeSubnet.ID
 

@@ -180,7 +180,7 @@ func (p *pass) connect(ctx context.Context) (err error) {
 		return err
 	}
 	p.ref = aks.ClusterRef{Group: p.account.ResourceGroup, Name: aks.ClusterName(p.controlPlane, p.Cluster.Name), Mark: p.account.Mark}
-	p.spec = agentpool.Spec(p.Object, p.spec.Shape, p.Cluster.Name, p.account.Mark, p.account.CapstanCluster.Spec.Tags.Strings())
+	p.spec = agentpool.Spec(p.Object, p.spec.Shape, p.Cluster.Name, p.account)
 	p.client, err = aks.For(p.account.Session)
 	return err
 }

@@ -3,7 +3,6 @@ package aksmachinepool
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -29,7 +28,7 @@ const replicasManager = "capstan-live-count"
 // wanted turns the manifests into the decision's input.
 func (p *pass) wanted() agentpool.Wanted {
 	wanted := agentpool.Wanted{
-		Mode:               p.Object.Spec.Mode,
+		Mode:               p.spec.Mode(),
 		Replicas:           ptr.Deref(p.machinePool.Spec.Replicas, 1),
 		ReplicasUndeclared: replicasUndeclared(p.machinePool),
 		ScaledExternally:   annotations.ReplicasManagedByExternalAutoscaler(p.machinePool),
@@ -42,7 +41,7 @@ func (p *pass) wanted() agentpool.Wanted {
 		// Validate has already said why a shape has no hash.
 		wanted.Shape, _ = aks.ShapeHash(*shape)
 	}
-	if err := errors.Join(p.spec.Validate(), p.account.Allows(p.spec.BroughtResources()...)); err != nil {
+	if err := agentpool.Check(p.spec, p.account); err != nil {
 		wanted.Invalid = err.Error()
 	}
 	return wanted

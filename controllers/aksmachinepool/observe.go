@@ -134,7 +134,7 @@ func (p *pass) clusterWait() agentpool.Plan {
 	if p.cluster != nil && p.cluster.Power != infrav1.AKSRunning {
 		return waiting(infrav1.ManagedClusterStoppedReason, fmt.Sprintf("Managed cluster %s is %s", p.ref.Name, p.cluster.Power))
 	}
-	if err := p.spec.Validate(); err != nil {
+	if err := agentpool.Check(p.spec, p.account); err != nil {
 		return waiting(infrav1.AgentPoolInvalidReason, err.Error())
 	}
 	return waiting(infrav1.WaitingForManagedClusterReason,

@@ -224,7 +224,8 @@ func (d *decision) update(pool *Pool, size int32, pinned bool) *aks.PoolChange {
 	case autoscaling != nil && (pool.Autoscaling == nil || *autoscaling != *pool.Autoscaling):
 		change.Autoscaling = autoscaling
 	case setsCount && count != pool.Count:
-		change.Count = &count
+		// Alone, so that a setting which Azure refuses cannot hold back new nodes.
+		return &aks.PoolChange{Count: &count}
 	case change.Settings:
 	case allowed && aks.Newer(version, pool.TargetVersion):
 		change.Version = version

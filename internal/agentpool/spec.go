@@ -15,6 +15,7 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
+	"github.com/capstan-provider/capstan/internal/controller"
 )
 
 // ErrNoSystemPool means that a cluster has no System pool from which AKS could make its first nodes.
@@ -30,20 +31,25 @@ func Owner(pool *infrav1.AKSMachinePool) string {
 }
 
 // Spec gathers what the manifests say of a pool. The shape is nil if the template is missing.
-func Spec(pool *infrav1.AKSMachinePool, shape *infrav1.AKSMachineShape, clusterName, mark string, clusterTags map[string]string) aks.PoolSpec {
+func Spec(pool *infrav1.AKSMachinePool, shape *infrav1.AKSMachineShape, clusterName string, account *controller.Account) aks.PoolSpec {
 	given := pool.Labels[clusterv1.ClusterTopologyMachinePoolNameLabel]
 	return aks.PoolSpec{
-		Mark: mark, Owner: Owner(pool),
+		Mark: account.Mark, Owner: Owner(pool),
 		Wish:  cmp.Or(pool.Spec.PoolName, given, strings.TrimPrefix(pool.Name, clusterName+"-")),
 		Label: cmp.Or(given, format.MustFormatValue(pool.Name)),
-		Spec:  pool.Spec, Shape: shape, ClusterTags: clusterTags,
+		Spec:  pool.Spec, Shape: shape, ClusterTags: account.CapstanCluster.Spec.Tags.Strings(),
 		Applied: aks.ParseApplied(pool.Annotations[infrav1.AppliedFieldsAnnotation]),
 	}
 }
 
+// Check returns what Azure, or the identity's limits, would refuse in a spec.
+func Check(spec aks.PoolSpec, account *controller.Account) error {
+	return errors.Join(spec.Validate(), account.Allows(spec.BroughtResources()...))
+}
+
 // FirstSystem returns the pool to create a managed cluster with: by name, the first System pool that can be made.
 // If there is none, the error is ErrNoSystemPool and says what each candidate lacks.
-func FirstSystem(ctx context.Context, reader client.Reader, cluster *clusterv1.Cluster, mark string, tags map[string]string) (aks.PoolSpec, error) {
+func FirstSystem(ctx context.Context, reader client.Reader, cluster *clusterv1.Cluster, account *controller.Account) (aks.PoolSpec, error) {
 	machinePools := &clusterv1.MachinePoolList{}
 	if err := reader.List(ctx, machinePools, client.InNamespace(cluster.Namespace)); err != nil {
 		return aks.PoolSpec{}, fmt.Errorf("listing MachinePools: %w", err)
@@ -67,9 +73,9 @@ func FirstSystem(ctx context.Context, reader client.Reader, cluster *clusterv1.C
 		if err != nil {
 			return aks.PoolSpec{}, err
 		}
-		spec := Spec(pool, shape, cluster.Name, mark, tags)
+		spec := Spec(pool, shape, cluster.Name, account)
 		spec.FirstCount = Wanted{Mode: pool.Spec.Mode, Replicas: ptr.Deref(machinePool.Spec.Replicas, 1), Autoscaling: pool.Spec.Autoscaling}.FirstCount()
-		switch err := spec.Validate(); {
+		switch err := Check(spec, account); {
 		case shape == nil:
 			lacks = append(lacks, fmt.Sprintf("AKSMachinePool %s lacks its AKSMachineTemplate %s", pool.Name, pool.Spec.TemplateRef.Name))
 		case err != nil:

@@ -20,6 +20,7 @@ const (
 	appliedTaint       = "/taint/"
 	appliedShape       = "/shape"
 
+	modePointer   = "/properties/mode"
 	taintsPointer = "/properties/nodeTaints"
 )
 
@@ -78,6 +79,14 @@ func (s PoolSpec) Name(revision int) string {
 	return PoolName(s.Wish, revision, s.Shape != nil && IsWindows(*s.Shape))
 }
 
+// Mode returns the mode that the pool should have: User once it has left the manifest, and empty if it was never there.
+func (s PoolSpec) Mode() infrav1.AKSPoolMode {
+	if _, wasSet := s.Applied[modePointer]; wasSet && s.Spec.Mode == "" {
+		return infrav1.AKSPoolModeUser
+	}
+	return s.Spec.Mode
+}
+
 // AutoscalingCleared reports whether the manifest has set autoscaling and no longer does.
 func (s PoolSpec) AutoscalingCleared() bool {
 	_, wasSet := s.Applied[appliedAutoscaling]
@@ -131,7 +140,7 @@ func (s PoolSpec) shapePointers(pool Pool) []string {
 
 // poolDefaults are sent when a field is cleared, because AKS may keep what a PUT leaves out.
 var poolDefaults = map[string]string{
-	"/properties/mode":                                      `"User"`,
+	modePointer:                                             `"User"`,
 	"/properties/scaleDownMode":                             `"Delete"`,
 	"/properties/upgradeSettings/maxSurge":                  `"10%"`,
 	"/properties/upgradeSettings/drainTimeoutInMinutes":     "30",
