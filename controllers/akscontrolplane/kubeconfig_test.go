@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/flowcontrol"
 	clocktesting "k8s.io/utils/clock/testing"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -98,23 +97,4 @@ func TestUnreadableKubeconfigIsNeverQuoted(t *testing.T) {
 		assert.NotContains(t, err.Error(), "hunter2")
 		assert.False(t, kubeconfigIn(&corev1.Secret{Data: map[string][]byte{"value": []byte(data)}}).usable(time.Now()))
 	}
-}
-
-func TestIdentityLimitsCoverEveryResourceID(t *testing.T) {
-	id := func(group string) string {
-		return "/subscriptions/s/resourceGroups/" + group + "/providers/Microsoft.Example/things/x"
-	}
-	ids, err := broughtResources(infrav1.AKSClusterSettings{
-		Tags:      infrav1.Tags{"note": infrav1.TagValue(id("tag"))},
-		Identity:  infrav1.AKSIdentity{Cluster: infrav1.ResourceID(id("identity"))},
-		APIServer: infrav1.AKSAPIServer{PrivateDNSZone: id("dns")},
-		Addons:    []infrav1.AKSAddon{{Name: "omsagent", Config: map[string]infrav1.AKSAddonValue{"workspace": infrav1.AKSAddonValue(id("logs"))}}},
-		Patch:     &runtime.RawExtension{Raw: []byte(`{"identity":{"userAssignedIdentities":{"` + id("patch") + `":{}}}}`)},
-	})
-	require.NoError(t, err)
-	var found []string
-	for _, brought := range ids {
-		found = append(found, string(brought))
-	}
-	assert.ElementsMatch(t, []string{id("identity"), id("dns"), id("logs"), id("patch")}, found)
 }

@@ -13,10 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
-	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/workload"
 	"github.com/capstan-provider/capstan/test/azuresim"
 )
@@ -35,7 +33,7 @@ var budget = metav1.ObjectMeta{Namespace: "shop", Name: "web"}
 
 func newGuest(t *testing.T) *guest {
 	index := workload.ProviderIDIndex
-	return &guest{t: t, api: fake.NewClientBuilder().WithScheme(controller.Scheme()).
+	return &guest{t: t, api: newAPI().
 		WithIndex(&corev1.Node{}, index.Field, index.ExtractValue).
 		WithIndex(&corev1.Pod{}, "spec.nodeName", func(object client.Object) []string {
 			pod, _ := object.(*corev1.Pod)
@@ -83,6 +81,8 @@ func (g *guest) GetHealthCheckingState(context.Context, client.ObjectKey) cluste
 func (g *guest) RunCluster(context.Context, azuresim.GuestCluster) (azuresim.ClusterAccess, error) {
 	return azuresim.ClusterAccess{Server: "https://127.0.0.1:1"}, nil
 }
+
+func (g *guest) StopCluster(string) {}
 
 func (g *guest) Drain(context.Context, string, []string) ([]string, error) { return nil, nil }
 

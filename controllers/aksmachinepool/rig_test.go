@@ -16,8 +16,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/uuid"
+	clienttesting "k8s.io/client-go/testing"
 	"k8s.io/client-go/tools/record"
 	testingclock "k8s.io/utils/clock/testing"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -61,6 +63,12 @@ type rig struct {
 	seen int
 }
 
+// newAPI tracks no managed fields, which would take most of these tests' time.
+func newAPI() *fake.ClientBuilder {
+	scheme := controller.Scheme()
+	return fake.NewClientBuilder().WithScheme(scheme).WithObjectTracker(clienttesting.NewObjectTracker(scheme, serializer.NewCodecFactory(scheme).UniversalDecoder()))
+}
+
 // newRig has a System pool named system, and no managed cluster yet.
 func newRig(t *testing.T) *rig {
 	t.Parallel()
@@ -71,7 +79,7 @@ func newRig(t *testing.T) *rig {
 	identity := azuretest.Identity(r.sim)
 	identity.Spec.AllowedNamespaces.Names, identity.Spec.AllowedResourceGroups = []string{namespace}, []string{clusterName}
 	identity.Spec.AllowAdoption = true
-	r.api = fake.NewClientBuilder().WithScheme(controller.Scheme()).WithStatusSubresource(&infrav1.AKSMachinePool{}, &infrav1.AKSMachine{}).WithObjects(
+	r.api = newAPI().WithStatusSubresource(&infrav1.AKSMachinePool{}, &infrav1.AKSMachine{}).WithObjects(
 		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}},
 		&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: identity.Spec.SecretRef.Name}, Data: identity.Secret},
 		&infrav1.CapstanIdentity{ObjectMeta: metav1.ObjectMeta{Name: identity.Name}, Spec: identity.Spec},
