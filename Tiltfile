@@ -41,12 +41,22 @@ local_resource(
     labels = ["sandbox"],
 )
 
+manifests = ["config", "templates", "metadata.yaml"]
+
 # Resources without allow_parallel run one at a time, in this order, so a change to api/ is generated first.
 local_resource(
     "manifests",
-    cmd = in_sandbox('sandbox reinstall --dir "$SANDBOX_DIR"'),
+    # make generate rewrites config/ on every save, and mostly with the same content.
+    cmd = in_sandbox(
+        "sums=$(find %s -type f -exec sha256sum {} + | sort)" % " ".join(manifests),
+        'installed="$SANDBOX_DIR/state/manifests.sha256"',
+        'if cmp -s "$installed" - <<<"$sums"; then echo "Nothing has changed."; exit; fi',
+        'rm -f "$installed"',
+        'sandbox reinstall --dir "$SANDBOX_DIR"',
+        'echo "$sums" >"$installed"',
+    ),
     env = env,
-    deps = ["config", "templates", "metadata.yaml"],
+    deps = manifests,
     resource_deps = ["sandbox"],
     labels = ["capstan"],
 )

@@ -46,7 +46,7 @@ func (o *options) addFlags(set *pflag.FlagSet) {
 	set.DurationVar(&c.PollInterval, "poll-interval", 10*time.Second, "How often something that is changing is looked at.")
 	set.DurationVar(&c.LeftoverScanPeriod, "leftover-scan-period", time.Hour, "How often Azure is searched for marked resources that have no object.")
 	set.StringVar(&o.gateway, "gateway", "", "The Gateway, as namespace/name, that publishes API servers of type Gateway.")
-	set.Int32Var(&c.Gateway.Port, "gateway-port", 443, "The port of the Gateway's TLS passthrough listener.")
+	set.Int32Var(&c.Gateway.Port, "gateway-port", 443, "The port at which clients reach the Gateway's TLS passthrough listener.")
 	set.StringVar(&c.Gateway.Domain, "gateway-domain", "", "The DNS domain whose subdomains resolve to the Gateway.")
 
 	set.Float64Var(&o.azure.RateFactor, "azure-rate-factor", 1, "Scales Azure's documented rate limits. Lower it to leave room for other clients of the same identity.")

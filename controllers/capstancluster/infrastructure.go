@@ -128,9 +128,14 @@ func (i *infrastructure) removeGroup(ctx context.Context) (done bool, err error)
 	done, i.kept, err = i.group.Remove(ctx)
 	// Lists lag, so this may be the first to show something that the next pass's sweep will remove.
 	missed := slices.ContainsFunc(i.kept, func(item resources.Item) bool {
-		return i.group.Ours(item) && item.Is(resources.VirtualMachines, resources.Interfaces, resources.LoadBalancers, resources.PublicIPs)
+		return i.swept(item) && item.Is(resources.VirtualMachines, resources.Interfaces, resources.LoadBalancers, resources.PublicIPs)
 	})
 	return done && !missed, err
+}
+
+// swept leaves out the network's own resources, even those of an orphaned network that the manifest no longer has.
+func (i *infrastructure) swept(item resources.Item) bool {
+	return i.group.Ours(item) && !i.network.Manages(item.ID)
 }
 
 func (i *infrastructure) sweepNetwork(resourceType string) graph.Action {
@@ -140,7 +145,7 @@ func (i *infrastructure) sweepNetwork(resourceType string) graph.Action {
 			return false, err
 		}
 		return i.group.RemoveItems(ctx, slices.DeleteFunc(slices.Clone(items), func(item resources.Item) bool {
-			return !item.Is(resourceType) || i.network.Manages(item.ID)
+			return !item.Is(resourceType) || !i.swept(item)
 		}))
 	}
 }

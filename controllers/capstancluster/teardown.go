@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -32,7 +33,11 @@ func (r *reconciler) tearDown(ctx context.Context, p *pass) (ctrl.Result, error)
 	if !controllerutil.ContainsFinalizer(cluster, infrav1.CapstanClusterFinalizer) {
 		return ctrl.Result{}, nil
 	}
-	if cluster.ReachedAzure() {
+	replaced, err := r.replaced(ctx, cluster)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	if cluster.ReachedAzure() && !replaced {
 		// Even under Orphan they come first: they read the policy and the account from this object.
 		dependents, err := r.dependents(ctx, cluster)
 		if err != nil {
@@ -51,6 +56,20 @@ func (r *reconciler) tearDown(ctx context.Context, p *pass) (ctrl.Result, error)
 	controllerutil.RemoveFinalizer(cluster, infrav1.CapstanClusterFinalizer)
 	setDeleting(cluster, infrav1.DeletingReason, "Nothing is left to do in Azure. Waiting for the finalizers "+listOf(cluster.Finalizers))
 	return ctrl.Result{}, nil
+}
+
+// replaced reports whether the Cluster now has another CapstanCluster in the same resource group, as after a
+// rename in Git. That one has the same mark, so all that is in Azure is now its to keep and to delete.
+func (r *reconciler) replaced(ctx context.Context, cluster *infrav1.CapstanCluster) (bool, error) {
+	current, err := r.env.CapstanCluster(ctx, cluster.Namespace, controller.ClusterName(cluster))
+	if current == nil || current.Name == cluster.Name || !current.ReachedAzure() {
+		return false, err
+	}
+	return strings.EqualFold(current.Spec.SubscriptionID, cluster.Spec.SubscriptionID) && strings.EqualFold(groupName(current), groupName(cluster)), nil
+}
+
+func groupName(cluster *infrav1.CapstanCluster) string {
+	return cmp.Or(cluster.Spec.ResourceGroup, controller.ClusterName(cluster))
 }
 
 func waitingFor(dependents []string, p *pass) string {
@@ -98,7 +117,7 @@ func (r *reconciler) removeFromAzure(ctx context.Context, cluster *infrav1.Capst
 func (r *reconciler) orphans(ctx context.Context, cluster *infrav1.CapstanCluster) string {
 	ctx, cancel := context.WithTimeout(ctx, orphanListTimeout)
 	defer cancel()
-	group := cmp.Or(cluster.Spec.ResourceGroup, controller.ClusterName(cluster))
+	group := groupName(cluster)
 	infra, err := r.infrastructureOf(ctx, cluster)
 	var items []resources.Item
 	if err == nil {

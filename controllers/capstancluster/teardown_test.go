@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
@@ -248,6 +249,44 @@ func TestAnOrphanedClusterIsTakenBackUnchanged(t *testing.T) {
 	r.requireReady()
 	assert.Equal(t, endpoint, r.object().Spec.ControlPlaneEndpoint)
 	assert.Empty(t, r.writes())
+}
+
+func TestTeardownFinishesBesideAnOrphanedNetworkThatTheManifestNoLongerHas(t *testing.T) {
+	spec := aksSpec()
+	spec.Network = &infrav1.Network{Managed: &infrav1.ManagedNetwork{}}
+	orphan(&spec)
+	r := newRig(t, spec)
+	r.requireReady()
+	orphaned := r.existing()
+	r.delete()
+	r.requireGone(orphaned...)
+
+	spec = aksSpec()
+	spec.Network = &infrav1.Network{Existing: &infrav1.ExistingNetwork{NodeSubnetID: vnetID + "/subnets/nodes"}}
+	r.apply(spec)
+	r.requireReady()
+	r.delete()
+	r.requireGone(orphaned...)
+	assert.Regexp(t, "ResourceGroupKept .*publicIPAddresses/prod-egress", r.events())
+}
+
+func TestARenamedCapstanClusterLeavesAzureToItsSuccessor(t *testing.T) {
+	for group, left := range map[string][]string{"PROD": publicResources, "elsewhere": nil} {
+		t.Run("whose group is "+group, func(t *testing.T) {
+			r := newRig(t, publicSpec())
+			r.requireReady()
+			successor := &infrav1.CapstanCluster{ObjectMeta: memberMeta("renamed"), Spec: publicSpec()}
+			successor.Spec.ResourceGroup, successor.Annotations = group, map[string]string{infrav1.AzureReachedAnnotation: "true"}
+			require.NoError(t, r.env.Client.Create(t.Context(), successor))
+			cluster := &clusterv1.Cluster{}
+			require.NoError(t, r.env.Client.Get(t.Context(), key, cluster))
+			cluster.Spec.InfrastructureRef.Name = successor.Name
+			require.NoError(t, r.env.Client.Update(t.Context(), cluster))
+
+			r.delete()
+			r.requireGone(left...)
+		})
+	}
 }
 
 func TestLongListsFitAnEvent(t *testing.T) {

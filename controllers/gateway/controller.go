@@ -73,7 +73,7 @@ func (r *reconciler) reconcile(ctx context.Context, p *pass) (ctrl.Result, error
 		err = explain(err)
 		ready = controller.Failed(infrav1.GatewayRouteReadyCondition, err)
 	}
-	r.announce(p.Object, ready)
+	r.announce(ctx, p.Object, ready)
 	conditions.Set(p.Object, ready)
 	return r.env.Rest(), err
 }
@@ -118,7 +118,8 @@ func (r *reconciler) isEnding(ctx context.Context, p *pass, published *gateway.P
 	return namespace.DeletionTimestamp != nil, nil
 }
 
-// withdraw keeps the API server reachable for as long as it has machines.
+// withdraw keeps the API server reachable for as long as it has machines, unless that has become
+// the job of another CapstanCluster.
 func (r *reconciler) withdraw(ctx context.Context, p *pass, published *gateway.Published) (metav1.Condition, error) {
 	machines := &infrav1.CapstanMachineList{}
 	err := r.env.Client.List(ctx, machines, client.InNamespace(p.Object.Namespace),
@@ -127,7 +128,8 @@ func (r *reconciler) withdraw(ctx context.Context, p *pass, published *gateway.P
 	if err != nil {
 		return metav1.Condition{}, fmt.Errorf("listing control plane machines: %w", err)
 	}
-	if len(machines.Items) > 0 {
+	replaced := p.Cluster != nil && p.Cluster.Spec.InfrastructureRef.Name != p.Object.Name
+	if len(machines.Items) > 0 && !replaced {
 		return deleting("The route and its Service stay until the control plane machines are gone"), published.Hold(ctx)
 	}
 	if err := published.Withdraw(ctx); err != nil {

@@ -1,8 +1,10 @@
 package gateway
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -10,12 +12,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/cluster-api/util/conditions"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/gateway"
 )
+
+const addressSharedEvent = "GatewayAddressShared"
 
 // routeReady reports the gateway's answer to the route as it is now. An answer to an earlier generation is none.
 func routeReady(route *gatewayv1.TLSRoute, parent types.NamespacedName) metav1.Condition {
@@ -59,14 +65,31 @@ func explain(err error) error {
 }
 
 // announce records an Event when the gateway's verdict changes.
-func (r *reconciler) announce(cluster *infrav1.CapstanCluster, ready metav1.Condition) {
+func (r *reconciler) announce(ctx context.Context, cluster *infrav1.CapstanCluster, ready metav1.Condition) {
 	if conditions.GetReason(cluster, ready.Type) == ready.Reason {
 		return
 	}
 	switch ready.Reason {
 	case infrav1.RouteAcceptedReason:
 		r.env.Recorder.Event(cluster, corev1.EventTypeNormal, ready.Reason, "Published as "+cluster.Spec.ControlPlaneEndpoint.String())
+		if r.sharesAddress(ctx, cluster) {
+			r.env.Recorder.Eventf(cluster, corev1.EventTypeWarning, addressSharedEvent,
+				"Another cluster behind the gateway also has the address %s, and the gateway can reach only one of them: "+
+					"create this cluster again with a network.managed.cidrBlock of its own", cluster.Status.Network.APIServerIP)
+		}
 	case infrav1.RouteRefusedReason, infrav1.GatewayAPIMissingReason, infrav1.GatewayNotConfiguredReason, infrav1.GatewayEndpointInvalidReason:
 		r.env.Recorder.Event(cluster, corev1.EventTypeWarning, ready.Reason, ready.Message)
 	}
+}
+
+// sharesAddress finds the mistake of leaving two clusters on the default range. A gateway accepts both routes.
+func (r *reconciler) sharesAddress(ctx context.Context, cluster *infrav1.CapstanCluster) bool {
+	all := &infrav1.CapstanClusterList{}
+	if err := r.env.Client.List(ctx, all, client.UnsafeDisableDeepCopy); err != nil {
+		ctrl.LoggerFrom(ctx).Error(err, "Could not compare the API server's address with other clusters'")
+	}
+	return slices.ContainsFunc(all.Items, func(other infrav1.CapstanCluster) bool {
+		return usesGateway(&other) && client.ObjectKeyFromObject(&other) != client.ObjectKeyFromObject(cluster) &&
+			other.Status.Network.APIServerIP == cluster.Status.Network.APIServerIP
+	})
 }

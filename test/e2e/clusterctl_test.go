@@ -11,10 +11,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/hack/release/repository"
@@ -44,6 +46,7 @@ func TestClusterctl(t *testing.T) {
 		name string
 		run  func(*testing.T)
 	}{
+		{"the manager's pod meets the restricted Pod Security Standard", j.checkPod},
 		{"every flavor generates a cluster that the API server accepts", j.generateEveryFlavor},
 		{"clusters come up", j.createClusters},
 		{"describe shows the cluster's objects", j.describe},
@@ -52,7 +55,7 @@ func TestClusterctl(t *testing.T) {
 		{"only an identity labelled move-hierarchy travels", j.checkIdentities},
 		{"delete removes the provider and leaves its clusters", j.deleteProvider},
 		{"a new management cluster takes an AKS cluster back", j.loseOrigin},
-		{"a backup restores clusters whose objects are gone", j.restoreBackup},
+		{"a backup restores orphaned clusters whose namespace was deleted", j.restoreBackup},
 		{"the new management cluster can delete them all", j.deleteClusters},
 	} {
 		if !t.Run(stage.name, stage.run) {
@@ -93,6 +96,21 @@ func (j *journey) installFromRelease(t *testing.T) {
 		require.NoError(t, origin.Client.Create(w.Ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: w.Namespace}}))
 	}
 	require.Equal(t, releaseImage(firstRelease), managerStatus(j.atOrigin(t, j.aks)).Image)
+}
+
+// checkPod asks the API server's own admission, since the sandbox runs no pod.
+func (j *journey) checkPod(t *testing.T) {
+	w := administrator(j.atOrigin(t, j.aks))
+	template := harness.Get[appsv1.Deployment](w, "capstan-controller-manager").Spec.Template
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: "manager"}, Spec: template.Spec}
+	require.NoError(t, w.Client.Create(w.Ctx, pod.DeepCopy(), client.DryRunAll))
+
+	manager := &pod.Spec.Containers[0]
+	require.NotNil(t, manager.ReadinessProbe)
+	require.NotNil(t, manager.LivenessProbe)
+	require.Len(t, manager.Resources.Requests, 2)
+	manager.SecurityContext.Capabilities = nil
+	require.ErrorContains(t, w.Client.Create(w.Ctx, pod, client.DryRunAll), `violates PodSecurity "restricted`)
 }
 
 func (j *journey) generateEveryFlavor(t *testing.T) {
@@ -271,18 +289,20 @@ func (j *journey) loseOrigin(t *testing.T) {
 }
 
 func (j *journey) restoreBackup(t *testing.T) {
-	aks, backup := j.aks.For(t), t.TempDir()
+	aks, vms, backup := j.aks.For(t), j.vms.For(t), t.TempDir()
+	app := vms.App("shop", 1, 0, corev1.PodSpec{})
+	pods := app.PodNames()
 	runClusterctl(aks, "move", "--namespace", aks.Namespace, "--to-directory", backup)
-	for _, w := range []*harness.World{aks, j.vms.For(t)} {
-		w.Patch("CapstanCluster", "", "spec: {deletion: {azureResources: Orphan}}")
-		w.Delete("Cluster", "")
+	for _, w := range []*harness.World{aks, vms} {
+		w.Patch("CapstanCluster", "", orphanEverything)
+		w.WaitReady("CapstanCluster", "")
 	}
-	aks.WaitNoObjects()
-	aks.Until("the clusters' Secrets to be collected", func() bool { return len(harness.List[corev1.SecretList](aks).Items) == 0 })
+	pruneNamespace(aks)
 
 	runClusterctl(aks, "move", "--from-directory", backup)
 	j.waitUp(t, j.atTarget)
 	j.requireNoWrites(aks)
+	require.Equal(t, pods, app.PodNames())
 }
 
 func (j *journey) deleteClusters(t *testing.T) {

@@ -22,6 +22,14 @@ func pruneManifest(w *harness.World, manifest harness.Manifest, flags ...string)
 	w.Kubectl(manifest.YAML(), append([]string{"delete", "--wait=false", "--ignore-not-found", "-f", "-"}, flags...)...)
 }
 
+// pruneNamespace deletes the world's namespace, waits until it is gone, and makes it again.
+func pruneNamespace(w *harness.World) {
+	w.T.Helper()
+	w.Kubectl("", "delete", "namespace", w.Namespace, "--wait=false")
+	w.WaitGone("Namespace", w.Namespace)
+	w.Kubectl("", "create", "namespace", w.Namespace)
+}
+
 func TestAnOrphanedAKSClusterIsTakenBack(t *testing.T) {
 	w := newWorld(t, "prune")
 	manifest := w.Generate("aks", 2)
@@ -41,16 +49,24 @@ func TestAnOrphanedAKSClusterIsTakenBack(t *testing.T) {
 		}
 	}
 
-	for _, cascade := range []string{"background", "foreground"} {
-		step(t, w, "pruning every object in the "+cascade+" touches nothing", func(t *testing.T, w *harness.World) {
+	pruneObjects := func(cascade string) func(*harness.World) {
+		return func(w *harness.World) {
 			w.HoldRestarts(func() {
 				pruneManifest(w, protected, "--cascade="+cascade)
 				w.WaitNoObjects()
 				w.WaitEvent("Orphaned CapstanCluster/", "Clusters/"+w.Name)
 			})
+		}
+	}
+	for _, way := range []struct {
+		name  string
+		prune func(*harness.World)
+	}{{"background", pruneObjects("background")}, {"foreground", pruneObjects("foreground")}, {"namespace", pruneNamespace}} {
+		step(t, w, "a "+way.name+" prune touches nothing", func(t *testing.T, w *harness.World) {
+			way.prune(w)
 			requireUntouched(t, w)
 		})
-		step(t, w, "applying them again takes the cluster back from the "+cascade+" prune", func(t *testing.T, w *harness.World) {
+		step(t, w, "applying the manifest takes the cluster back from the "+way.name+" prune", func(t *testing.T, w *harness.World) {
 			w.Apply(protected)
 			w.WaitMachines("-workers", 2)
 			w.WaitReady("AKSMachinePool", "-workers")
@@ -58,9 +74,19 @@ func TestAnOrphanedAKSClusterIsTakenBack(t *testing.T) {
 			requireUntouched(t, w)
 		})
 	}
-	step(t, w, "without Orphan the same prune deletes it", func(_ *testing.T, w *harness.World) {
+	renamed := manifest.Edit("CapstanCluster", "", "metadata: {name: renamed}").Edit("Cluster", "", "spec: {infrastructureRef: {name: renamed}}")
+	step(t, w, "a CapstanCluster that was pruned alone gives way to one of another name", func(t *testing.T, w *harness.World) {
 		w.Apply(manifest)
-		pruneManifest(w, manifest)
+		w.Delete("CapstanCluster", "")
+		w.WaitCondition("CapstanCluster", "", "Deleting", "WaitingForDependents", "is not being deleted")
+		w.Apply(renamed)
+		w.WaitGone("CapstanCluster", "")
+		w.WaitReady("CapstanCluster", "renamed")
+		w.WaitReady("AKSMachinePool", "-workers")
+		requireUntouched(t, w)
+	})
+	step(t, w, "without Orphan the same prune deletes it", func(_ *testing.T, w *harness.World) {
+		pruneManifest(w, renamed)
 		w.WaitEmpty()
 	})
 }

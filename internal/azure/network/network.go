@@ -159,7 +159,7 @@ func (n *Infrastructure) APIServerSteps(groupStep string) []graph.Step {
 	}
 }
 
-// Manages reports whether a resource is one that the steps make and remove.
+// Manages reports whether a load balancer or address is one that only the steps may make and remove.
 func (n *Infrastructure) Manages(id string) bool {
 	return slices.ContainsFunc([]string{n.ids.loadBalancer, n.ids.apiServerIP, n.ids.egressIP},
 		func(own string) bool { return azure.SameID(own, id) })
