@@ -47,9 +47,6 @@ func (s *Simulator) serveARM(w http.ResponseWriter, r *http.Request) {
 	c.malformed = err != nil || (len(body) > 0 && json.Unmarshal(body, &c.sent) != nil)
 
 	encoded, entry := c.answer(c.authenticate())
-	if s.options.OnWrite != nil && !c.admin && entry.write {
-		s.options.OnWrite(entry)
-	}
 	if entry.Fault == LoseResponse {
 		panic(http.ErrAbortHandler)
 	}

@@ -17,8 +17,11 @@ func (w *world) logged(query string) (requests []Request) {
 }
 
 func TestRequestLog(t *testing.T) {
-	writes := make(chan Request, 10)
-	w := newWorld(t, Options{OnWrite: func(r Request) { writes <- r }})
+	intercepted := make(chan string, 10)
+	w := newWorld(t, Options{Intercept: func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		intercepted <- r.Method
+		next.ServeHTTP(w, r)
+	}})
 	w.put(setID, alignedSet)
 	w.refused("404 ResourceNotFound", http.MethodGet, vmID, "")
 	w.refused("404 ResourceNotFound", http.MethodPost, clusterID+"/listClusterUserCredential", "")
@@ -34,8 +37,7 @@ func TestRequestLog(t *testing.T) {
 	} {
 		require.Equal(t, want, w.logged(query), query)
 	}
-	require.Len(t, writes, 1)
-	require.Equal(t, http.StatusOK, (<-writes).Status)
+	require.Len(t, intercepted, len(all))
 	require.JSONEq(t, `["`+setID+`"]`, string(w.do(http.MethodGet, "/sim/resources?path=compute", "").raw))
 }
 

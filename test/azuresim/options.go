@@ -1,6 +1,7 @@
 package azuresim
 
 import (
+	"net/http"
 	"strings"
 	"time"
 )
@@ -18,9 +19,8 @@ type Options struct {
 	ListLag time.Duration
 	// RateLimits turns on Azure's documented rate limits.
 	RateLimits bool
-	// OnWrite sees each write of the manager after it is applied or refused, and before it is
-	// answered. It is called with no simulator lock held, and may block.
-	OnWrite func(Request)
+	// Intercept, if set, gets each ARM call first, with the handler that would have served it.
+	Intercept func(w http.ResponseWriter, r *http.Request, next http.Handler)
 }
 
 // Behaviour holds one subscription's settings. Each switch picks the other answer to a question

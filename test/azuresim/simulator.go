@@ -144,9 +144,12 @@ func (s *Simulator) Admin(ctx context.Context, method, path, body string) (statu
 
 // serve keeps ARM away from the mux, which matches letter case and redirects doubled slashes.
 func (s *Simulator) serve(w http.ResponseWriter, r *http.Request) {
-	if strings.HasPrefix(strings.ToLower(strings.TrimLeft(r.URL.Path, "/")), "subscriptions/") {
+	switch {
+	case !strings.HasPrefix(strings.ToLower(strings.TrimLeft(r.URL.Path, "/")), "subscriptions/"):
+		s.mux.ServeHTTP(w, r)
+	case s.options.Intercept != nil:
+		s.options.Intercept(w, r, http.HandlerFunc(s.serveARM))
+	default:
 		s.serveARM(w, r)
-		return
 	}
-	s.mux.ServeHTTP(w, r)
 }

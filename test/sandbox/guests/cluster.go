@@ -82,7 +82,13 @@ func (g *Guests) addCluster(spec clusterSpec) (*cluster, error) {
 		return nil, err
 	}
 	c.ctx, c.cancel = context.WithCancel(g.ctx)
-	c.door = newDoor(process.Address(c.port))
+	backend, err := c.backend()
+	if err != nil {
+		c.cancel()
+		process.ReleasePort(c.port)
+		return nil, err
+	}
+	c.door = newDoor(backend)
 	c.kubelets = newKubelets(c.client, c.log)
 	g.clusters[key(spec.id)] = c
 	return c, nil

@@ -26,6 +26,8 @@ type Options struct {
 	// APIServer, ControllerManager and Scheduler are the paths of those Kubernetes programs.
 	APIServer, ControllerManager, Scheduler string
 	Log                                     logr.Logger
+	// Intercept, if set, gets each request to a cluster's endpoint.
+	Intercept Interceptor
 }
 
 // Guests implements azuresim.Guests.

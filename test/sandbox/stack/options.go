@@ -9,6 +9,7 @@ import (
 	"github.com/go-logr/logr"
 
 	"github.com/capstan-provider/capstan/test/azuresim"
+	"github.com/capstan-provider/capstan/test/sandbox/guests"
 )
 
 // Options configure a sandbox. All paths are absolute.
@@ -28,6 +29,10 @@ type Options struct {
 	GatewayAPI bool
 	// Simulator configures Azure. Its guests are the sandbox's to set.
 	Simulator azuresim.Options
+	// InterceptGuests, if set, gets each request to a workload cluster's endpoint.
+	InterceptGuests guests.Interceptor
+	// ManagerArgs follow the arguments of Capstan's Deployment.
+	ManagerArgs []string
 	// AzureFrom, if set, is the directory of another sandbox whose simulator and guests this one uses.
 	AzureFrom string
 	Log       logr.Logger

@@ -115,7 +115,7 @@ func (s *Sandbox) startManagers(ctx context.Context) error {
 		{Label: "cluster-api", Name: "capi-core", Binary: o.bin("capi-core"), ExtraArgs: outsidePod},
 		{Label: "bootstrap-kubeadm", Name: "capi-bootstrap", Binary: o.bin("capi-bootstrap"), ExtraArgs: outsidePod},
 		{Label: "control-plane-kubeadm", Name: "capi-control-plane", Binary: o.bin("capi-control-plane"), ExtraArgs: outsidePod},
-		{Label: repository.Label, Name: "manager", Binary: o.Manager, Images: o.Images, ExtraArgs: []string{"--webhook-host=127.0.0.1"}},
+		{Label: repository.Label, Name: "manager", Binary: o.Manager, Images: o.Images, ExtraArgs: append([]string{"--webhook-host=127.0.0.1"}, o.ManagerArgs...)},
 	}
 	steps, ctx := errgroup.WithContext(ctx)
 	steps.Go(func() error { return s.Cluster.StartControllers(ctx) })

@@ -1,0 +1,34 @@
+package main
+
+import "net/http"
+
+const (
+	aksPool     = "AKSMachinePool"
+	aksTemplate = "AKSMachineTemplate"
+)
+
+var aksStages = []stage{
+	{name: "create", play: createAKS, makes: map[string]int{managedClusters: 1, agentPools: 2, machines: 3}},
+	{name: "surge", play: func(r *run) { r.reshape(aksPool, aksTemplate) }, makes: map[string]int{agentPools: 1, machines: 2}},
+	{name: "replace", play: func(r *run) { r.finishReshaping(aksPool) }},
+	{name: "delete", play: func(r *run) { r.deleteWorkers(aksPool, aksTemplate) }, removes: "agentpools/workers"},
+	{name: "teardown", play: (*run).deleteCluster, last: true},
+}
+
+// createAKS leaves the cluster's group without bystanders, so that the teardown deletes it.
+func createAKS(r *run) {
+	neighbour := r.Named(r.Name + "-other")
+	r.promises.spare(neighbour.GroupID())
+	r.ARM(http.MethodPut, neighbour.GroupID(), `{"location": "`+r.Env["AZURE_LOCATION"]+`", "tags": {`+anothersMark+`}}`)
+	r.plantDisk(neighbour, "theirs", anothersMark)
+
+	r.Apply(r.Generate("aks", 2))
+	r.waitPool(aksPool, "-system", 1)
+	r.waitPool(aksPool, workers, 2)
+	r.WaitReady("AKSControlPlane", "")
+
+	theirs := r.AgentPoolID("theirs")
+	r.promises.spare(theirs)
+	r.ARM(http.MethodPut, theirs, `{"properties": {"mode": "User", "count": 1, "vmSize": "`+newSize+`"}}`)
+	r.WaitField(theirs, "Succeeded", "properties", "provisioningState")
+}

@@ -1,0 +1,118 @@
+// Command faults takes clusters through their lifecycles while it faults the manager's writes.
+// See docs/fault-sweep.md for the method.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/capstan-provider/capstan/test/harness"
+)
+
+// settings say which part of the sweep runs, and how.
+type settings struct {
+	chains   []chain
+	effects  []effect
+	points   *regexp.Regexp
+	seed     uint64
+	parallel int
+	manager  string
+	dir      string
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	chosen, err := parseFlags(os.Args[1:])
+	if err == nil {
+		err = sweep(ctx, chosen)
+	}
+	stop()
+	if err != nil && !errors.Is(err, flag.ErrHelp) {
+		fmt.Fprintln(os.Stderr, "faults:", err)
+		os.Exit(1)
+	}
+}
+
+func parseFlags(args []string) (chosen settings, err error) {
+	flags := flag.NewFlagSet("faults", flag.ContinueOnError)
+	chainNames := flags.String("chain", "vm,aks", "the chains of lifecycles to run")
+	effectNames := flags.String("effect", "kill,handover,stale,lag,lose,409,429,500", "the effects to run; mixed gives each point one by -seed")
+	points := flags.String("point", "", "fault only the points whose name matches this regular expression")
+	until := flags.String("until", "", "end each chain after the stage of this name")
+	flags.Uint64Var(&chosen.seed, "seed", 1, "picks the effects of a mixed run")
+	flags.IntVar(&chosen.parallel, "parallel", 6, "runs at once; each has a workload cluster and a manager")
+	flags.StringVar(&chosen.manager, "manager", harness.Bin("manager"), "Capstan's binary")
+	flags.StringVar(&chosen.dir, "dir", filepath.Join(harness.Root(), ".sandbox", "faults"), "the sandbox's directory, which keeps the logs")
+	flags.DurationVar(&harness.Patience, "patience", harness.Patience, "how long anything is waited for")
+	if err := flags.Parse(args); err != nil {
+		return chosen, err
+	}
+	if flags.NArg() > 0 || chosen.parallel < 1 {
+		return chosen, errors.New("give only flags, and a -parallel of at least 1")
+	}
+	if chosen.points, err = regexp.Compile(*points); err != nil {
+		return chosen, fmt.Errorf("-point: %w", err)
+	}
+	for name := range strings.SplitSeq(*effectNames, ",") {
+		if !slices.Contains(effects, effect(name)) {
+			return chosen, fmt.Errorf("-effect %q is not one of %v", name, effects)
+		}
+		chosen.effects = append(chosen.effects, effect(name))
+	}
+	for name := range strings.SplitSeq(*chainNames, ",") {
+		picked, err := pickChain(name, *until)
+		if err != nil {
+			return chosen, err
+		}
+		chosen.chains = append(chosen.chains, picked)
+	}
+	if chosen.manager, err = filepath.Abs(chosen.manager); err != nil {
+		return chosen, err
+	}
+	chosen.dir, err = filepath.Abs(chosen.dir)
+	return chosen, err
+}
+
+func sweep(ctx context.Context, chosen settings) error {
+	started := time.Now()
+	fmt.Println("Starting a sandbox in", chosen.dir)
+	site, err := openSite(ctx, chosen)
+	if err != nil {
+		return err
+	}
+	defer site.stack.Close()
+
+	var outcomes []*outcome
+	var runs errgroup.Group
+	runs.SetLimit(chosen.parallel)
+	for _, effect := range slices.Concat([]effect{none}, slices.DeleteFunc(chosen.effects, func(e effect) bool { return e == none })) {
+		for _, chain := range chosen.chains {
+			result := &outcome{chain: chain, effect: effect}
+			outcomes = append(outcomes, result)
+			runs.Go(func() error {
+				if ctx.Err() == nil {
+					site.play(ctx, result)
+				}
+				return ctx.Err()
+			})
+		}
+	}
+	if err := runs.Wait(); err != nil {
+		return fmt.Errorf("interrupted: %w", err)
+	}
+	err = report(os.Stdout, outcomes, chosen.points)
+	fmt.Printf("It took %s. Logs are in %s.\n", time.Since(started).Round(time.Second), filepath.Join(chosen.dir, "logs"))
+	return err
+}

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"bytes"
+	"hash/crc32"
+	"net/http"
+	"path"
+	"time"
+)
+
+// serveLate delays the events of a watch by 0.5 to 3 seconds. Kinds differ in their delay, so caches also disagree.
+func serveLate(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	delay := time.Duration(1+crc32.ChecksumIEEE([]byte(path.Base(r.URL.Path)))%6) * 500 * time.Millisecond
+	late := &lateWriter{ResponseWriter: w, chunks: make(chan chunk, 4096)}
+	delivered := make(chan struct{})
+	go func() {
+		defer close(delivered)
+		for chunk := range late.chunks {
+			time.Sleep(time.Until(chunk.written.Add(delay)))
+			// A client that has gone ends the watch through its context.
+			_, _ = w.Write(chunk.data)
+			_ = http.NewResponseController(w).Flush()
+		}
+	}()
+	defer func() {
+		close(late.chunks)
+		<-delivered
+	}()
+	next.ServeHTTP(late, r)
+}
+
+type chunk struct {
+	data    []byte
+	written time.Time
+}
+
+// lateWriter sends the header at once, and queues the body.
+type lateWriter struct {
+	http.ResponseWriter
+	chunks chan chunk
+}
+
+func (l *lateWriter) WriteHeader(status int) {
+	l.ResponseWriter.WriteHeader(status)
+	_ = http.NewResponseController(l.ResponseWriter).Flush()
+}
+
+func (l *lateWriter) Write(data []byte) (int, error) {
+	l.chunks <- chunk{bytes.Clone(data), time.Now()}
+	return len(data), nil
+}
