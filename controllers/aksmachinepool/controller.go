@@ -1,6 +1,7 @@
 package aksmachinepool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -192,9 +193,6 @@ func (p *pass) decide(ctx context.Context, freshness azure.Freshness) (agentpool
 		if err := p.env.Live.Get(ctx, client.ObjectKeyFromObject(p.machinePool), live); err != nil {
 			return agentpool.Plan{}, fmt.Errorf("reading MachinePool %s: %w", p.machinePool.Name, err)
 		}
-		if !live.DeletionTimestamp.IsZero() {
-			return agentpool.Plan{}, controller.Waitingf(infrav1.DeletingReason, "The MachinePool is being deleted")
-		}
 		p.machinePool = live
 	}
 	if err := p.observe(ctx, freshness); err != nil {
@@ -202,6 +200,12 @@ func (p *pass) decide(ctx context.Context, freshness azure.Freshness) (agentpool
 	}
 	if !p.running() {
 		return p.clusterWait(), nil
+	}
+	// This follows the reading of the Machines, so that those which a prune has taken are never replaced.
+	if freshness == azure.Fresh {
+		if pruned, err := p.beingPruned(ctx); pruned {
+			return agentpool.Plan{}, cmp.Or(err, controller.Waitingf(infrav1.DeletingReason, "The pool, its Cluster or its namespace is being deleted"))
+		}
 	}
 	seen, err := p.seen(ctx)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
@@ -105,6 +106,19 @@ func TestAForegroundPruneThatIsSeenFromBelowTouchesNothing(t *testing.T) {
 			assert.Empty(t, r.writes())
 		})
 	}
+}
+
+func TestTheMachinesOfADeletedNamespaceAreNotReplaced(t *testing.T) {
+	r := runningRig(t, 0, "")
+	going := &corev1.Namespace{}
+	require.NoError(t, r.api.Get(t.Context(), client.ObjectKey{Name: namespace}, going))
+	going.Finalizers = []string{"example.com/content"}
+	require.NoError(t, r.api.Update(t.Context(), going))
+	r.remove(going)
+	r.remove(&r.machines("system")[0])
+
+	r.until("system", infrav1.ReadyCondition, "False Deleting")
+	assert.Empty(t, r.writes())
 }
 
 func TestOrphanReopensTheNodeOfAStuckScaleDown(t *testing.T) {
