@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -43,7 +45,7 @@ func (r *reconciler) create(ctx context.Context, p *pass, place placement) error
 	if err != nil {
 		return err
 	}
-	if err := r.refuseSecondControlPlane(ctx, p); err != nil {
+	if err := r.refuseSecondCluster(ctx, p); err != nil {
 		return err
 	}
 	if err := r.takePlaceInSet(ctx, p, place); err != nil {
@@ -157,16 +159,19 @@ func (r *reconciler) bootstrapData(ctx context.Context, p *pass) ([]byte, error)
 	return secret.Data["value"], nil
 }
 
-// refuseSecondControlPlane guards the first control plane machine, which would found a new cluster behind the old one's address.
-func (r *reconciler) refuseSecondControlPlane(ctx context.Context, p *pass) error {
-	if !p.controlPlane() || ptr.Deref(p.Cluster.Status.Initialization.ControlPlaneInitialized, false) {
+// refuseSecondCluster guards a cluster's first VMs, which would found a new cluster behind the old one's address.
+// The Cluster's status is no guide: a control plane counts as initialized as soon as the old one answers.
+func (r *reconciler) refuseSecondCluster(ctx context.Context, p *pass) error {
+	if !p.controlPlane() && p.account.CapstanCluster.Spec.APIServer == nil {
 		return nil
 	}
-	vms, err := p.compute.ControlPlaneVMs(ctx, p.account.ResourceGroup, p.account.Mark)
-	if err != nil {
+	siblings, err := r.siblings(ctx, p)
+	if err != nil || slices.ContainsFunc(siblings, func(sibling infrav1.CapstanMachine) bool {
+		return sibling.Spec.ProviderID != "" && metav1.HasLabel(sibling.ObjectMeta, clusterv1.MachineControlPlaneLabel)
+	}) {
 		return err
 	}
-	siblings, err := r.siblings(ctx, p)
+	vms, err := p.compute.ControlPlaneVMs(ctx, p.account.ResourceGroup, p.account.Mark)
 	if err != nil {
 		return err
 	}

@@ -133,6 +133,24 @@ func TestANewVMCostsFourReads(t *testing.T) {
 	assert.Len(t, r.sim.Requests(azuresim.Filter{After: before, Writes: true}), 2)
 }
 
+func TestNoVMJoinsAControlPlaneThatHasNoObjects(t *testing.T) {
+	r := newRig(t)
+	r.pass.Object.Labels[clusterv1.MachineControlPlaneLabel] = ""
+	r.pass.account.CapstanCluster.Status.Network.ControlPlaneSubnet = r.pass.account.CapstanCluster.Status.Network.NodeSubnet
+	r.step()
+	require.Equal(t, infrav1.ReadyReason, r.step())
+	founder, writes := r.pass.Object, r.writes()
+
+	r.pass.account.CapstanCluster.Spec.APIServer = &infrav1.APIServer{}
+	r.pass.Cluster.Status.Initialization.ControlPlaneInitialized = new(true)
+	r.pass.Object, r.pass.vmName = machineInSet("worker"), "worker"
+	assert.Equal(t, infrav1.ControlPlaneVMsExistReason, r.step())
+	assert.Equal(t, writes, r.writes())
+
+	require.NoError(t, r.Client.Create(t.Context(), founder))
+	assert.Equal(t, infrav1.ProvisioningReason, r.step())
+}
+
 func TestAVMThatVanishesBeforeItIsFirstSeenIsNotRebuilt(t *testing.T) {
 	for _, restart := range []bool{false, true} {
 		r := newRig(t)
