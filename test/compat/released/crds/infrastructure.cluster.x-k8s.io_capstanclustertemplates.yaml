@@ -1,0 +1,644 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  name: capstanclustertemplates.infrastructure.cluster.x-k8s.io
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  names:
+    categories:
+    - cluster-api
+    kind: CapstanClusterTemplate
+    listKind: CapstanClusterTemplateList
+    plural: capstanclustertemplates
+    singular: capstanclustertemplate
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.template.spec.location
+      name: Location
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: CapstanClusterTemplate is the infrastructure template of a ClusterClass.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec holds the template.
+            properties:
+              template:
+                description: template is the CapstanCluster to create.
+                properties:
+                  metadata:
+                    description: metadata holds labels and annotations for the CapstanCluster.
+                    minProperties: 1
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          annotations is an unstructured key value map stored with a resource that may be
+                          set by external tools to store and retrieve arbitrary metadata. They are not
+                          queryable and should be preserved when modifying objects.
+                          More info: http://kubernetes.io/docs/user-guide/annotations
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          labels is a map of string keys and values that can be used to organize and categorize
+                          (scope and select) objects. May match selectors of replication controllers
+                          and services.
+                          More info: http://kubernetes.io/docs/user-guide/labels
+                        type: object
+                    type: object
+                  spec:
+                    description: spec is the CapstanCluster's spec.
+                    properties:
+                      apiServer:
+                        description: |-
+                          apiServer publishes the API server of a cluster of VMs. Leave it out for AKS.
+                          It cannot be added or removed later.
+                        properties:
+                          allowedCIDRs:
+                            description: |-
+                              allowedCIDRs limits who can reach a public API server. Include the management cluster's egress
+                              address; the cluster's own is added for you. By default anyone can connect.
+                            items:
+                              description: CIDR is an IPv4 address range, such as
+                                10.1.0.0/16.
+                              maxLength: 18
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must be an IPv4 range that starts at its
+                                  first address, such as 10.1.0.0/16, or 203.0.113.7/32
+                                  for one address
+                                rule: isCIDR(self) && cidr(self).ip().family() ==
+                                  4 && cidr(self) == cidr(self).masked()
+                            maxItems: 256
+                            minItems: 1
+                            type: array
+                            x-kubernetes-list-type: set
+                          port:
+                            description: |-
+                              port is the load balancer's port, 6443 by default. The machines always listen on 6443.
+                              It cannot be changed.
+                            format: int32
+                            maximum: 65534
+                            minimum: 1
+                            type: integer
+                          privateDNS:
+                            description: |-
+                              privateDNS gives an internal API server a name in a private DNS zone. Without it the endpoint is
+                              the load balancer's address.
+                            properties:
+                              additionalVirtualNetworkIDs:
+                                description: additionalVirtualNetworkIDs are other
+                                  networks that resolve the zone, such as the management
+                                  cluster's.
+                                items:
+                                  maxLength: 512
+                                  type: string
+                                  x-kubernetes-validations:
+                                  - message: 'must be a virtual network''s resource
+                                      ID, as printed by: az network vnet show --query
+                                      id'
+                                    rule: self.matches('(?i)^/subscriptions/[^/]+/resourceGroups/[^/]+/providers/Microsoft[.]Network/virtualNetworks/[^/]+$')
+                                maxItems: 32
+                                type: array
+                                x-kubernetes-list-type: set
+                              zoneName:
+                                description: |-
+                                  zoneName is the zone, such as prod.capstan.internal. The endpoint is apiserver.<zoneName>.
+                                  It cannot be changed.
+                                maxLength: 243
+                                type: string
+                                x-kubernetes-validations:
+                                - message: must be a lower-case DNS name of at least
+                                    two labels, such as prod.capstan.internal
+                                  rule: self.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)+$')
+                            required:
+                            - zoneName
+                            type: object
+                            x-kubernetes-validations:
+                            - message: 'zoneName cannot be changed: create a new cluster
+                                instead'
+                              rule: self.zoneName == oldSelf.zoneName
+                          privateIP:
+                            description: |-
+                              privateIP is the internal load balancer's address, in the control plane's subnet.
+                              By default Azure picks one. It cannot be changed.
+                            maxLength: 15
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be an IPv4 address in the control plane's
+                                subnet, such as 10.1.0.10
+                              rule: isIP(self) && ip(self).family() == 4
+                          type:
+                            description: type is Public, Internal or Gateway. It cannot
+                              be changed.
+                            enum:
+                            - Public
+                            - Internal
+                            - Gateway
+                            type: string
+                        required:
+                        - type
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'allowedCIDRs is for type Public: use the control
+                            plane subnet''s securityRules instead'
+                          rule: self.type == 'Public' || !has(self.allowedCIDRs)
+                        - message: 'privateIP is for the types Internal and Gateway:
+                            remove it'
+                          rule: self.type != 'Public' || !has(self.privateIP)
+                        - message: 'privateDNS is for type Internal: remove it'
+                          rule: self.type == 'Internal' || !has(self.privateDNS)
+                        - message: 'type cannot be changed: create a new cluster instead'
+                          rule: self.type == oldSelf.type
+                        - message: 'port cannot be changed: create a new cluster instead'
+                          rule: '(has(self.port) ? self.port : 6443) == (has(oldSelf.port)
+                            ? oldSelf.port : 6443)'
+                        - message: 'privateIP cannot be set, changed or removed later:
+                            create a new cluster instead'
+                          rule: has(self.privateIP) == has(oldSelf.privateIP) && (!has(self.privateIP)
+                            || self.privateIP == oldSelf.privateIP)
+                        - message: 'privateDNS cannot be added or removed later: create
+                            a new cluster instead'
+                          rule: has(self.privateDNS) == has(oldSelf.privateDNS)
+                      controlPlaneEndpoint:
+                        description: |-
+                          controlPlaneEndpoint is where the API server is reached. Capstan fills it in. Set it yourself
+                          only to use a DNS name of your own that resolves to the load balancer.
+                        minProperties: 1
+                        properties:
+                          host:
+                            description: host is the hostname on which the API server
+                              is serving.
+                            maxLength: 512
+                            minLength: 1
+                            type: string
+                          port:
+                            description: port is the port on which the API server
+                              is serving.
+                            format: int32
+                            maximum: 65535
+                            minimum: 1
+                            type: integer
+                        type: object
+                      deletion:
+                        description: deletion says what Capstan may delete in Azure.
+                        properties:
+                          azureResources:
+                            description: |-
+                              azureResources is Delete (the default) or Orphan, which leaves everything in Azure when the
+                              objects are deleted. Pools follow it unless they set their own. It can be set during a deletion.
+                            enum:
+                            - Delete
+                            - Orphan
+                            type: string
+                          leftovers:
+                            description: |-
+                              leftovers says what happens, while the cluster lives, to a VM, network interface or disk that has
+                              its mark and no object: Report (the default) or Delete. Leftovers always go with the cluster.
+                            enum:
+                            - Report
+                            - Delete
+                            type: string
+                        type: object
+                      failureDomains:
+                        description: failureDomains selects which of the region's
+                          zones are offered to Cluster API. By default all are.
+                        properties:
+                          controlPlane:
+                            description: |-
+                              controlPlane, if false, keeps control plane machines out of zones, so that they can share an
+                              availability set. The default is true.
+                            type: boolean
+                          zones:
+                            description: zones limits the failure domains to these
+                              zones of the region.
+                            items:
+                              description: Zone is an availability zone, written as
+                                a quoted number such as "1".
+                              maxLength: 2
+                              pattern: ^[1-9][0-9]?$
+                              type: string
+                            maxItems: 16
+                            minItems: 1
+                            type: array
+                            x-kubernetes-list-type: atomic
+                        type: object
+                      identityRef:
+                        description: identityRef names the CapstanIdentity that acts
+                          for this cluster.
+                        properties:
+                          name:
+                            description: name of the CapstanIdentity. It must allow
+                              this object's namespace.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      location:
+                        description: location is the Azure region, such as westeurope
+                          or West Europe. It cannot be changed.
+                        maxLength: 64
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must name an Azure region, such as westeurope
+                          rule: self.matches('^ *[A-Za-z][A-Za-z0-9 ]*$')
+                      network:
+                        description: |-
+                          network is the cluster's virtual network. Unset, a cluster with an apiServer gets a managed network
+                          with default addresses, and an AKS cluster gets the network that AKS makes for itself.
+                        properties:
+                          existing:
+                            description: existing is a network of your own, which
+                              Capstan only reads. Its egress and security rules are
+                              yours.
+                            properties:
+                              controlPlaneSubnetID:
+                                description: |-
+                                  controlPlaneSubnetID is the resource ID of the control plane's subnet, in the same virtual network.
+                                  The default is nodeSubnetID.
+                                maxLength: 512
+                                type: string
+                                x-kubernetes-validations:
+                                - message: 'must be a subnet''s resource ID, as printed
+                                    by: az network vnet subnet show --query id'
+                                  rule: self.matches('(?i)^/subscriptions/[^/]+/resourceGroups/[^/]+/providers/Microsoft[.]Network/virtualNetworks/[^/]+/subnets/[^/]+$')
+                              nodeSubnetID:
+                                description: nodeSubnetID is the resource ID of the
+                                  workers' subnet.
+                                maxLength: 512
+                                type: string
+                                x-kubernetes-validations:
+                                - message: 'must be a subnet''s resource ID, as printed
+                                    by: az network vnet subnet show --query id'
+                                  rule: self.matches('(?i)^/subscriptions/[^/]+/resourceGroups/[^/]+/providers/Microsoft[.]Network/virtualNetworks/[^/]+/subnets/[^/]+$')
+                            required:
+                            - nodeSubnetID
+                            type: object
+                            x-kubernetes-validations:
+                            - message: 'nodeSubnetID cannot be changed: create a new
+                                cluster instead'
+                              rule: self.nodeSubnetID.lowerAscii() == oldSelf.nodeSubnetID.lowerAscii()
+                            - message: 'controlPlaneSubnetID cannot be set, changed
+                                or removed later: create a new cluster instead'
+                              rule: has(self.controlPlaneSubnetID) == has(oldSelf.controlPlaneSubnetID)
+                                && (!has(self.controlPlaneSubnetID) || self.controlPlaneSubnetID.lowerAscii()
+                                == oldSelf.controlPlaneSubnetID.lowerAscii())
+                          managed:
+                            description: managed is a virtual network that Capstan
+                              creates and deletes, with a NAT gateway for egress.
+                            properties:
+                              cidrBlock:
+                                description: cidrBlock is the network's address space,
+                                  10.1.0.0/16 by default. It cannot be changed.
+                                maxLength: 18
+                                type: string
+                                x-kubernetes-validations:
+                                - message: must be an IPv4 range that starts at its
+                                    first address, such as 10.1.0.0/16, or 203.0.113.7/32
+                                    for one address
+                                  rule: isCIDR(self) && cidr(self).ip().family() ==
+                                    4 && cidr(self) == cidr(self).masked()
+                              controlPlaneSubnet:
+                                description: |-
+                                  controlPlaneSubnet holds the control plane machines and an internal load balancer.
+                                  By default it is the first /26 of the network.
+                                properties:
+                                  cidrBlock:
+                                    description: cidrBlock is the subnet's address
+                                      range. It cannot be changed.
+                                    maxLength: 18
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: must be an IPv4 range that starts at
+                                        its first address, such as 10.1.0.0/16, or
+                                        203.0.113.7/32 for one address
+                                      rule: isCIDR(self) && cidr(self).ip().family()
+                                        == 4 && cidr(self) == cidr(self).masked()
+                                  securityRules:
+                                    description: securityRules are added to the subnet's
+                                      security group. Rules that others add there
+                                      are kept.
+                                    items:
+                                      description: SecurityRule allows or denies traffic
+                                        to or from a subnet.
+                                      properties:
+                                        access:
+                                          description: access is Allow (the default)
+                                            or Deny.
+                                          enum:
+                                          - Allow
+                                          - Deny
+                                          type: string
+                                        destinations:
+                                          description: destinations are address ranges
+                                            or a single service tag. The default is
+                                            any.
+                                          items:
+                                            maxLength: 80
+                                            minLength: 1
+                                            type: string
+                                          maxItems: 256
+                                          type: array
+                                          x-kubernetes-list-type: set
+                                        direction:
+                                          description: direction is Inbound (the default)
+                                            or Outbound.
+                                          enum:
+                                          - Inbound
+                                          - Outbound
+                                          type: string
+                                        name:
+                                          description: name identifies the rule. In
+                                            Azure it has the prefix capstan-rule-.
+                                          maxLength: 63
+                                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                          type: string
+                                        ports:
+                                          description: ports are destination ports
+                                            or ranges, such as "443" or "30000-32767".
+                                            The default is all ports.
+                                          items:
+                                            maxLength: 11
+                                            pattern: ^[0-9]{1,5}(-[0-9]{1,5})?$
+                                            type: string
+                                          maxItems: 64
+                                          type: array
+                                          x-kubernetes-list-type: set
+                                        priority:
+                                          description: |-
+                                            priority orders the rules, lowest first. 499 is the API server's rule, and cloud-provider-azure
+                                            uses 500 and above.
+                                          format: int32
+                                          maximum: 498
+                                          minimum: 100
+                                          type: integer
+                                        protocol:
+                                          description: protocol is Tcp (the default),
+                                            Udp, Icmp or Any.
+                                          enum:
+                                          - Tcp
+                                          - Udp
+                                          - Icmp
+                                          - Any
+                                          type: string
+                                        sources:
+                                          description: sources are address ranges,
+                                            or a single service tag such as VirtualNetwork,
+                                            or "*" for any.
+                                          items:
+                                            maxLength: 80
+                                            minLength: 1
+                                            type: string
+                                          maxItems: 256
+                                          minItems: 1
+                                          type: array
+                                          x-kubernetes-list-type: set
+                                      required:
+                                      - name
+                                      - priority
+                                      - sources
+                                      type: object
+                                    maxItems: 64
+                                    type: array
+                                    x-kubernetes-list-map-keys:
+                                    - name
+                                    x-kubernetes-list-type: map
+                                    x-kubernetes-validations:
+                                    - message: give each rule its own priority
+                                      rule: self.all(a, self.exists_one(b, a.priority
+                                        == b.priority))
+                                type: object
+                                x-kubernetes-validations:
+                                - message: 'cidrBlock cannot be changed: create a
+                                    new cluster instead'
+                                  rule: '!has(self.cidrBlock) || !has(oldSelf.cidrBlock)
+                                    || self.cidrBlock == oldSelf.cidrBlock'
+                              nodeSubnet:
+                                description: nodeSubnet holds the workers. By default
+                                  it is the upper half of the network.
+                                properties:
+                                  cidrBlock:
+                                    description: cidrBlock is the subnet's address
+                                      range. It cannot be changed.
+                                    maxLength: 18
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: must be an IPv4 range that starts at
+                                        its first address, such as 10.1.0.0/16, or
+                                        203.0.113.7/32 for one address
+                                      rule: isCIDR(self) && cidr(self).ip().family()
+                                        == 4 && cidr(self) == cidr(self).masked()
+                                  securityRules:
+                                    description: securityRules are added to the subnet's
+                                      security group. Rules that others add there
+                                      are kept.
+                                    items:
+                                      description: SecurityRule allows or denies traffic
+                                        to or from a subnet.
+                                      properties:
+                                        access:
+                                          description: access is Allow (the default)
+                                            or Deny.
+                                          enum:
+                                          - Allow
+                                          - Deny
+                                          type: string
+                                        destinations:
+                                          description: destinations are address ranges
+                                            or a single service tag. The default is
+                                            any.
+                                          items:
+                                            maxLength: 80
+                                            minLength: 1
+                                            type: string
+                                          maxItems: 256
+                                          type: array
+                                          x-kubernetes-list-type: set
+                                        direction:
+                                          description: direction is Inbound (the default)
+                                            or Outbound.
+                                          enum:
+                                          - Inbound
+                                          - Outbound
+                                          type: string
+                                        name:
+                                          description: name identifies the rule. In
+                                            Azure it has the prefix capstan-rule-.
+                                          maxLength: 63
+                                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                          type: string
+                                        ports:
+                                          description: ports are destination ports
+                                            or ranges, such as "443" or "30000-32767".
+                                            The default is all ports.
+                                          items:
+                                            maxLength: 11
+                                            pattern: ^[0-9]{1,5}(-[0-9]{1,5})?$
+                                            type: string
+                                          maxItems: 64
+                                          type: array
+                                          x-kubernetes-list-type: set
+                                        priority:
+                                          description: |-
+                                            priority orders the rules, lowest first. 499 is the API server's rule, and cloud-provider-azure
+                                            uses 500 and above.
+                                          format: int32
+                                          maximum: 498
+                                          minimum: 100
+                                          type: integer
+                                        protocol:
+                                          description: protocol is Tcp (the default),
+                                            Udp, Icmp or Any.
+                                          enum:
+                                          - Tcp
+                                          - Udp
+                                          - Icmp
+                                          - Any
+                                          type: string
+                                        sources:
+                                          description: sources are address ranges,
+                                            or a single service tag such as VirtualNetwork,
+                                            or "*" for any.
+                                          items:
+                                            maxLength: 80
+                                            minLength: 1
+                                            type: string
+                                          maxItems: 256
+                                          minItems: 1
+                                          type: array
+                                          x-kubernetes-list-type: set
+                                      required:
+                                      - name
+                                      - priority
+                                      - sources
+                                      type: object
+                                    maxItems: 64
+                                    type: array
+                                    x-kubernetes-list-map-keys:
+                                    - name
+                                    x-kubernetes-list-type: map
+                                    x-kubernetes-validations:
+                                    - message: give each rule its own priority
+                                      rule: self.all(a, self.exists_one(b, a.priority
+                                        == b.priority))
+                                type: object
+                                x-kubernetes-validations:
+                                - message: 'cidrBlock cannot be changed: create a
+                                    new cluster instead'
+                                  rule: '!has(self.cidrBlock) || !has(oldSelf.cidrBlock)
+                                    || self.cidrBlock == oldSelf.cidrBlock'
+                            type: object
+                            x-kubernetes-validations:
+                            - message: cidrBlock must be a /24 or larger
+                              rule: '!has(self.cidrBlock) || !isCIDR(self.cidrBlock)
+                                || cidr(self.cidrBlock).prefixLength() <= 24'
+                            - message: set cidrBlock to a range that contains nodeSubnet.cidrBlock
+                              rule: '!has(self.nodeSubnet) || !has(self.nodeSubnet.cidrBlock)
+                                || (has(self.cidrBlock) && cidr(self.cidrBlock).containsCIDR(self.nodeSubnet.cidrBlock))'
+                            - message: set cidrBlock to a range that contains controlPlaneSubnet.cidrBlock
+                              rule: '!has(self.controlPlaneSubnet) || !has(self.controlPlaneSubnet.cidrBlock)
+                                || (has(self.cidrBlock) && cidr(self.cidrBlock).containsCIDR(self.controlPlaneSubnet.cidrBlock))'
+                            - message: 'cidrBlock cannot be changed: create a new
+                                cluster instead'
+                              rule: '!has(self.cidrBlock) || !has(oldSelf.cidrBlock)
+                                || self.cidrBlock == oldSelf.cidrBlock'
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'set exactly one of managed and existing; managed:
+                            {} gives a network with default addresses'
+                          rule: has(self.managed) != has(self.existing)
+                      resourceGroup:
+                        description: |-
+                          resourceGroup holds the cluster's resources, and is the Cluster's name by default. Capstan creates
+                          it if it is missing. A group that Capstan did not create is used and never changed or deleted.
+                          It cannot be changed.
+                        maxLength: 90
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be letters, digits, underscores, hyphens,
+                            periods and parentheses, and not end in a period
+                          rule: self.matches('^[-_.()\\p{L}\\p{Nd}]+$') && !self.endsWith('.')
+                      subscriptionID:
+                        description: subscriptionID is the Azure subscription, in
+                          any letter case. It cannot be changed.
+                        maxLength: 36
+                        type: string
+                        x-kubernetes-validations:
+                        - message: 'must be a subscription''s GUID, as printed by:
+                            az account show --query id'
+                          rule: self.matches('^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$')
+                      tags:
+                        additionalProperties:
+                          description: TagValue is the value of an Azure tag.
+                          maxLength: 256
+                          type: string
+                        description: tags go on every Azure resource that Capstan
+                          creates for this cluster.
+                        maxProperties: 40
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'tags starting with capstan- are reserved: choose
+                            another key'
+                          rule: self.all(k, !k.matches('^(?i)capstan-'))
+                        - message: 'Azure refuses a tag key that is empty, is over
+                            512 characters or holds one of < > % & \ ? /: rename it'
+                          rule: self.all(k, k.matches(r'^[^<>%&\\?/]{1,512}$'))
+                    required:
+                    - identityRef
+                    - location
+                    - subscriptionID
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'apiServer.allowedCIDRs needs a managed network, because
+                        Capstan never writes to an existing one: put the rule in your
+                        own security group'
+                      rule: '!has(self.network) || !has(self.network.existing) ||
+                        !has(self.apiServer) || !has(self.apiServer.allowedCIDRs)'
+                    - message: 'without apiServer this is an AKS cluster, which has
+                        no control plane subnet and manages its own security group:
+                        remove controlPlaneSubnet and securityRules'
+                      rule: has(self.apiServer) || !has(self.network) || !has(self.network.managed)
+                        || (!has(self.network.managed.controlPlaneSubnet) && (!has(self.network.managed.nodeSubnet)
+                        || !has(self.network.managed.nodeSubnet.securityRules)))
+                required:
+                - spec
+                type: object
+            required:
+            - template
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources: {}
