@@ -31,7 +31,7 @@ func waitForKubeadmControlPlane(w *harness.World, count int, version string) []c
 		machines = harness.List[clusterv1.MachineList](w, controlPlaneOnly).Items
 		for i := range machines {
 			machine := &machines[i]
-			if !hasReadyNode(machine) || !conditions.IsTrue(machine, clusterv1.MachineReadyCondition) || !conditions.IsTrue(machine, "EtcdMemberHealthy") {
+			if !harness.InService(machine) || !conditions.IsTrue(machine, clusterv1.MachineReadyCondition) || !conditions.IsTrue(machine, "EtcdMemberHealthy") {
 				return fmt.Errorf("%s: %s", machine.Name, conditions.GetMessage(machine, clusterv1.MachineReadyCondition))
 			}
 			if running := machine.Status.NodeInfo.KubeletVersion; running != version {
@@ -45,11 +45,6 @@ func waitForKubeadmControlPlane(w *harness.World, count int, version string) []c
 	})
 	w.WaitCondition("Cluster", "", clusterv1.ClusterControlPlaneAvailableCondition, "True")
 	return machines
-}
-
-// hasReadyNode checks the fields too, because Cluster API writes a Machine's conditions before them.
-func hasReadyNode(machine *clusterv1.Machine) bool {
-	return machine.Spec.ProviderID != "" && machine.Status.NodeInfo != nil && conditions.IsTrue(machine, clusterv1.MachineNodeReadyCondition)
 }
 
 func bootstrapDataOf(w *harness.World, machine clusterv1.Machine) string {
@@ -157,7 +152,7 @@ func TestFlavorMachineSetTopology(t *testing.T) {
 	waitForWorker := func(w *harness.World, size, version string) {
 		w.Eventually("one ready worker of size "+size+" at "+version, func() error {
 			workers := harness.List[clusterv1.MachineList](w, client.HasLabels{clusterv1.MachinePoolNameLabel}).Items
-			if len(workers) != 1 || !hasReadyNode(&workers[0]) {
+			if len(workers) != 1 || !harness.InService(&workers[0]) {
 				return fmt.Errorf("%d workers, or none ready", len(workers))
 			}
 			has := w.Field(vmIDOf(workers[0]), "properties", "hardwareProfile", "vmSize") + " " + workers[0].Status.NodeInfo.KubeletVersion

@@ -115,6 +115,7 @@ func TestGateway(t *testing.T) {
 		leaves: publishedCluster{own.World(t, "leaves"), "10.22"},
 		ctx:    t.Context(),
 		onEnd:  t.Cleanup,
+		fail:   func(err error) { t.Error(err) },
 	}
 	for _, next := range []struct {
 		name string
@@ -141,6 +142,7 @@ type gatewayScenario struct {
 	stays, leaves publishedCluster
 	ctx           context.Context
 	onEnd         func(func())
+	fail          func(error)
 	history       *gatewayHistory
 	traefik       *netns.Namespace
 }
@@ -166,7 +168,7 @@ func (s *gatewayScenario) waitsForTheGateway(t *testing.T) {
 	c.WaitCondition("CapstanCluster", "", "Paused", "True")
 	c.Kubectl("", "create", "namespace", gatewayNamespace)
 	c.Kubectl("", "create", "-f", harness.Bin("gateway-api-crds")+"/")
-	s.history = recordGatewayHistory(s.ctx, c.World)
+	s.history = recordGatewayHistory(s.ctx, c.World, s.fail)
 	c.Patch("Cluster", "", "spec: {paused: false}")
 	c.waitRoute("False RoutePending", "Waiting for Gateway edge/api-servers")
 

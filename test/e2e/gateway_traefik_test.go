@@ -122,27 +122,20 @@ type gatewayEvent struct {
 }
 
 // recordGatewayHistory must begin before any object is published.
-func recordGatewayHistory(ctx context.Context, w *harness.World) *gatewayHistory {
+func recordGatewayHistory(ctx context.Context, w *harness.World, lost func(error)) *gatewayHistory {
 	history := &gatewayHistory{}
 	for kind, list := range map[string]client.ObjectList{
 		"Service": &corev1.ServiceList{}, "EndpointSlice": &discoveryv1.EndpointSliceList{},
 		"ReferenceGrant": &gatewayv1.ReferenceGrantList{}, "TLSRoute": &gatewayv1.TLSRouteList{},
 	} {
-		var watcher watch.Interface
-		w.Eventually("a watch of "+kind, func() (err error) {
-			watcher, err = w.Client.Watch(ctx, list, client.HasLabels{gateway.Label})
-			return err
-		})
-		go func() {
-			for event := range watcher.ResultChan() {
-				if object, ok := event.Object.(client.Object); ok && event.Type != watch.Modified {
-					revision, _ := strconv.Atoi(object.GetResourceVersion())
-					history.mu.Lock()
-					history.events = append(history.events, gatewayEvent{revision, kind, object.GetName(), event.Type == watch.Added})
-					history.mu.Unlock()
-				}
+		w.Follow(ctx, list, func(change watch.EventType, object client.Object) {
+			if change != watch.Modified {
+				revision, _ := strconv.Atoi(object.GetResourceVersion())
+				history.mu.Lock()
+				defer history.mu.Unlock()
+				history.events = append(history.events, gatewayEvent{revision, kind, object.GetName(), change == watch.Added})
 			}
-		}()
+		}, lost, client.HasLabels{gateway.Label})
 	}
 	return history
 }

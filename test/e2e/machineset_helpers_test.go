@@ -110,25 +110,22 @@ func anyMember(infrav1.CapstanMachine) bool { return true }
 type machineHistory struct {
 	mu     sync.Mutex
 	events []watch.Event
-	ended  bool
+	lost   error
 }
 
 func recordMachines(w *harness.World) *machineHistory {
 	ctx, cancel := context.WithCancel(w.Ctx)
 	w.T.Cleanup(cancel)
-	watcher, err := w.Client.Watch(ctx, &clusterv1.MachineList{}, client.InNamespace(w.Namespace))
-	require.NoError(w.T, err)
 	history := &machineHistory{}
-	go func() {
-		for event := range watcher.ResultChan() {
-			history.mu.Lock()
-			history.events = append(history.events, event)
-			history.mu.Unlock()
-		}
+	w.Follow(ctx, &clusterv1.MachineList{}, func(change watch.EventType, machine client.Object) {
 		history.mu.Lock()
-		history.ended = true
-		history.mu.Unlock()
-	}()
+		defer history.mu.Unlock()
+		history.events = append(history.events, watch.Event{Type: change, Object: machine})
+	}, func(err error) {
+		history.mu.Lock()
+		defer history.mu.Unlock()
+		history.lost = err
+	}, client.InNamespace(w.Namespace))
 	return history
 }
 
@@ -136,10 +133,10 @@ func recordMachines(w *harness.World) *machineHistory {
 func (h *machineHistory) replay(w *harness.World, see func(machine *clusterv1.Machine, gone bool)) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	require.False(w.T, h.ended, "the watch ended early")
+	require.NoError(w.T, h.lost)
 	for _, event := range h.events {
 		machine, ok := event.Object.(*clusterv1.Machine)
-		require.True(w.T, ok, "the watch failed: %v", event.Object)
+		require.True(w.T, ok)
 		see(machine, event.Type == watch.Deleted)
 	}
 }

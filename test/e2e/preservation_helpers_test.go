@@ -100,9 +100,7 @@ func waitInService(w *harness.World, count int, beside ...clusterv1.Machine) []c
 		others = slices.DeleteFunc(w.Machines("-workers"), func(m clusterv1.Machine) bool {
 			return slices.ContainsFunc(beside, func(other clusterv1.Machine) bool { return other.Name == m.Name })
 		})
-		unready := slices.ContainsFunc(others, func(m clusterv1.Machine) bool {
-			return !m.DeletionTimestamp.IsZero() || !conditions.IsTrue(&m, clusterv1.MachineNodeReadyCondition)
-		})
+		unready := slices.ContainsFunc(others, func(m clusterv1.Machine) bool { return !harness.InService(&m) })
 		if len(others) != count || unready {
 			return fmt.Errorf("%d Machines, some unready: %t", len(others), unready)
 		}

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/test/harness"
 )
 
 const (
@@ -51,7 +51,7 @@ func preserveWorker(r *run) {
 	r.WaitCondition("CapstanMachine", r.kept.Spec.InfrastructureRef.Name, infrav1.PreservedCondition, "True PreservedFailed")
 	r.Until("its replacement", func() bool {
 		return len(slices.DeleteFunc(r.Machines(workers), func(m clusterv1.Machine) bool {
-			return m.Name == r.kept.Name || !conditions.IsTrue(&m, clusterv1.MachineNodeReadyCondition)
+			return m.Name == r.kept.Name || !harness.InService(&m)
 		})) == 2
 	})
 	r.WaitReady(machineSet, workers)

@@ -10,8 +10,6 @@ import (
 	"sync"
 
 	"github.com/stretchr/testify/require"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/watch"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -64,19 +62,11 @@ type promises struct {
 
 func watchPromises(w *harness.World, simulator *azuresim.Simulator, fail func(error)) *promises {
 	p := &promises{world: w, simulator: simulator, fail: fail, bystanders: sets.New[string]()}
-	// The namespace is new, so any version will do as a start. Asking for the latest can time out on an idle kind.
-	watcher, err := w.Client.Watch(w.Ctx, &clusterv1.MachineList{}, &client.ListOptions{Namespace: w.Namespace, Raw: &metav1.ListOptions{ResourceVersion: "0"}})
-	require.NoError(w.T, err)
-	go func() {
-		for event := range watcher.ResultChan() {
-			if machine, ok := event.Object.(*clusterv1.Machine); ok {
-				p.change(func() { p.checkMachine(machine, event.Type) })
-			} else {
-				fail(fmt.Errorf("watching Machines: %w", apierrors.FromObject(event.Object)))
-			}
+	w.Follow(w.Ctx, &clusterv1.MachineList{}, func(change watch.EventType, object client.Object) {
+		if machine, ok := object.(*clusterv1.Machine); ok {
+			p.change(func() { p.checkMachine(machine, change) })
 		}
-		fail(fmt.Errorf("the watch of the Machines in %s ended early", w.Namespace))
-	}()
+	}, fail, client.InNamespace(w.Namespace))
 	return p
 }
 

@@ -24,6 +24,13 @@ func (w *World) Machines(group string) []clusterv1.Machine {
 	return machines
 }
 
+// InService reports whether a Machine is staying and has a ready Node. It checks the fields too, because
+// Cluster API writes a Machine's conditions before them.
+func InService(machine *clusterv1.Machine) bool {
+	return machine.DeletionTimestamp.IsZero() && machine.Spec.ProviderID != "" && machine.Status.NodeRef.IsDefined() &&
+		machine.Status.NodeInfo != nil && conditions.IsTrue(machine, clusterv1.MachineNodeReadyCondition)
+}
+
 // WaitMachines waits until a MachinePool or MachineDeployment has exactly so many Machines, all with a ready Node.
 func (w *World) WaitMachines(group string, count int) []clusterv1.Machine {
 	w.T.Helper()
@@ -32,7 +39,7 @@ func (w *World) WaitMachines(group string, count int) []clusterv1.Machine {
 		machines = w.Machines(group)
 		ready := 0
 		for i := range machines {
-			if machines[i].DeletionTimestamp.IsZero() && machines[i].Status.NodeRef.IsDefined() && conditions.IsTrue(&machines[i], clusterv1.MachineNodeReadyCondition) {
+			if InService(&machines[i]) {
 				ready++
 			}
 		}
