@@ -69,6 +69,10 @@ func (k secretKeeper) Reconcile(ctx context.Context, request ctrl.Request) (ctrl
 		names = append(names, identity.Name)
 	}
 	users, err := clustersUsing(ctx, k.Client, names...)
+	// A cache may lag, and under --namespace it lacks the clusters of other managers.
+	if err == nil && len(users) == 0 && controllerutil.ContainsFinalizer(stored, infrav1.IdentityFinalizer) {
+		users, err = clustersUsing(ctx, k.Live, names...)
+	}
 	if err != nil {
 		return ctrl.Result{}, err
 	}
