@@ -43,7 +43,7 @@ func (f *facts) report() {
 	set.Status.UpToDateReplicas = counted(census.UpToDate)
 	set.Status.PreservedMachines = counted(preserved)
 
-	conditions.Set(set, controller.False(infrav1.DeletingCondition, infrav1.NotDeletingReason, ""))
+	conditions.Set(set, f.notDeleting())
 	conditions.Set(set, f.rollingOut(census))
 	controller.SetReady(set, f.ready(census))
 }
@@ -149,6 +149,14 @@ func (f *facts) removalProgress() metav1.Condition {
 		}
 	}
 	return controller.True(infrav1.DeletingCondition, reason, some(slices.Concat(blocked, moving)))
+}
+
+// notDeleting names what holds a removal. The set itself stays, but this is where people look.
+func (f *facts) notDeleting() metav1.Condition {
+	if progress := f.removalProgress(); progress.Reason != infrav1.DeletingReason {
+		return controller.False(infrav1.DeletingCondition, progress.Reason, progress.Message)
+	}
+	return controller.False(infrav1.DeletingCondition, infrav1.NotDeletingReason, "")
 }
 
 func (f *facts) removals() string {

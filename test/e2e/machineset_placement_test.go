@@ -89,6 +89,7 @@ func TestMachineSetPlacement(t *testing.T) {
 		app := w.PinnedApp("shop", w.WaitMachines("-zonal", 2)...)
 		w.Scale("MachinePool", "-zonal", 1)
 		w.WaitCondition(machineSet, "-zonal", "Ready", "False ScalingDown", app.Budget)
+		w.WaitCondition(machineSet, "-zonal", "Deleting", "False BlockedByPodDisruptionBudget", app.Budget)
 		require.Len(t, app.Pods(), 2)
 		w.Patch(machineSet, "-zonal", "spec: {deletion: {podDisruptionBudgets: IgnoreAfter, ignoreAfterSeconds: 3}}")
 		waitSet(w, "-zonal", 1, anyMember)

@@ -124,7 +124,7 @@ func (p *promises) beforeWrite(w write, address *url.URL) {
 		}
 		p.countAzure()
 		id := strings.ToLower(address.Path)
-		for bystander := range p.bystanders {
+		for bystander := range p.bystanders.Intersection(p.inAzure) {
 			// An agent pool cannot outlive its cluster.
 			takesAlong := w.method == http.MethodDelete && strings.HasPrefix(bystander, id+"/") && typeOf(id) != managedClusters
 			if takesAlong || strings.HasPrefix(id+"/", bystander+"/") {
