@@ -8,4 +8,4 @@ test-faults: build ## Fault every write of every lifecycle. FAULTS_FLAGS narrows
 
 .PHONY: test-faults-slice
 test-faults-slice: build ## Give each write of the AKS lifecycles one fault, picked by SEED.
-	go run ./test/faults -chain aks -effect mixed -seed $(SEED) $(FAULTS_FLAGS)
+	go run ./test/faults -chain aks -effect mixed -rounds 1 -seed $(SEED) $(FAULTS_FLAGS)

@@ -21,6 +21,7 @@ import (
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/disruption"
+	"github.com/capstan-provider/capstan/internal/workload"
 )
 
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=aksmachines,verbs=get;list;watch;patch
@@ -40,7 +41,7 @@ func Setup(_ context.Context, mgr ctrl.Manager, env *controller.Env) error {
 
 func machineChanged(before, after *clusterv1.Machine) bool {
 	return nodeReady(before) != nodeReady(after) || disruption.Held(before) != disruption.Held(after) ||
-		!before.DeletionTimestamp.Equal(after.DeletionTimestamp)
+		before.Status.NodeRef != after.Status.NodeRef || !before.DeletionTimestamp.Equal(after.DeletionTimestamp)
 }
 
 func nodeReady(machine *clusterv1.Machine) bool {
@@ -64,7 +65,7 @@ func (r *reconciler) reconcile(ctx context.Context, pass *controller.Pass[*infra
 
 	if !pass.Deleting() && (machine == nil || machine.DeletionTimestamp.IsZero()) {
 		ready := controller.True(infrav1.ReadyCondition, infrav1.ReadyReason, "")
-		if !nodeReady(machine) {
+		if !nodeReady(machine) && !r.readyAheadOfMachine(ctx, pass, machine) {
 			ready = controller.False(infrav1.ReadyCondition, infrav1.AKSNodesNotReadyReason, "The node exists in Azure, and its Node is not Ready")
 		}
 		controller.SetReady(infra, ready)
@@ -93,6 +94,16 @@ func (r *reconciler) reconcile(ctx context.Context, pass *controller.Pass[*infra
 		controllerutil.RemoveFinalizer(infra, infrav1.AKSMachineFinalizer)
 	}
 	return ctrl.Result{}, err
+}
+
+// readyAheadOfMachine looks at the Node until Cluster API has. A node is mostly ready by the time that
+// it is mirrored, and calling it unready first would cost each Machine several more writes.
+func (r *reconciler) readyAheadOfMachine(ctx context.Context, pass *controller.Pass[*infrav1.AKSMachine], machine *clusterv1.Machine) bool {
+	if pass.Cluster == nil || (machine != nil && machine.Status.NodeRef.IsDefined()) {
+		return false
+	}
+	node, err := r.env.Node(ctx, pass.Cluster, pass.Object.Spec.ProviderID)
+	return err == nil && workload.Ready(node)
 }
 
 // servedByPool reports whether an AKSMachinePool will remove the node. None does once the Cluster is

@@ -49,8 +49,8 @@ func Setup(ctx context.Context, mgr ctrl.Manager, env *controller.Env) error {
 	wake := handler.EnqueueRequestsFromMapFunc
 	built, err := env.Builder(mgr, controllerName, &infrav1.AKSMachinePool{}, pools).
 		Watches(&clusterv1.MachinePool{}, wake(poolOfMachinePool), builder.WithPredicates(controller.OnChange(machinePoolChanged))).
-		Watches(&clusterv1.Machine{}, wake(r.poolOfMachine), builder.WithPredicates(controller.OnChange(machineChanged))).
-		Watches(&infrav1.AKSMachine{}, wake(r.poolOfMachine), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&clusterv1.Machine{}, env.Coalesced(r.poolOfMachine), builder.WithPredicates(controller.OnChange(machineChanged))).
+		Watches(&infrav1.AKSMachine{}, env.Coalesced(r.poolOfMachine), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&infrav1.AKSMachineTemplate{}, wake(r.poolsOfTemplate)).
 		Watches(&infrav1.AKSControlPlane{}, wake(env.InCluster(pools))).
 		WatchesRawSource(env.Clusters.GetClusterSource(controllerName, env.InCluster(pools))).

@@ -59,12 +59,19 @@ func Setup(_ context.Context, mgr ctrl.Manager, env *controller.Env) error {
 	onSpecChange := builder.WithPredicates(predicate.GenerationChangedPredicate{})
 	r := reconciler{env: env}
 	return env.Builder(mgr, "capstanmachineset", &infrav1.CapstanMachineSet{}, sets).
-		Owns(&infrav1.CapstanMachine{}, builder.MatchEveryOwner).
+		Watches(&infrav1.CapstanMachine{}, env.Coalesced(setOfMember)).
 		Watches(&clusterv1.MachinePool{}, inCluster, onSpecChange).
-		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(r.setOfMachine)).
+		Watches(&clusterv1.Machine{}, env.Coalesced(r.setOfMachine)).
 		Watches(&infrav1.CapstanMachineTemplate{}, inNamespace, onSpecChange).
 		Watches(&infrav1.CapstanRemediationTemplate{}, inNamespace, onSpecChange).
 		Complete(r)
+}
+
+func setOfMember(_ context.Context, member client.Object) []ctrl.Request {
+	if name := controller.OwnerName(member, infrav1.CapstanMachineSetKind); name != "" {
+		return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: member.GetNamespace(), Name: name}}}
+	}
+	return nil
 }
 
 func (r reconciler) setOfMachine(ctx context.Context, machine client.Object) []ctrl.Request {

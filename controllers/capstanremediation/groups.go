@@ -35,7 +35,7 @@ func setupGroups(mgr ctrl.Manager, env *controller.Env) error {
 		return source.Kind(mgr.GetCache(), kind, nearby, predicate.GenerationChangedPredicate{})
 	}
 	built, err := ctrl.NewControllerManagedBy(mgr).Named(name).WithOptions(env.Options()).
-		WatchesRawSource(source.Kind(mgr.GetCache(), &clusterv1.Machine{}, handler.TypedEnqueueRequestsFromMapFunc(groupOf))).
+		Watches(&clusterv1.Machine{}, env.Coalesced(groupOfObject)).
 		WatchesRawSource(onSpecChange(&infrav1.CapstanRemediation{})).
 		WatchesRawSource(onSpecChange(&infrav1.CapstanRemediationTemplate{})).
 		WatchesRawSource(onSpecChange(&clusterv1.MachineHealthCheck{})).
@@ -49,6 +49,13 @@ func setupGroups(mgr ctrl.Manager, env *controller.Env) error {
 func groupOf(_ context.Context, machine *clusterv1.Machine) []ctrl.Request {
 	if group, ok := keeper.GroupOf(machine); ok {
 		return []ctrl.Request{{NamespacedName: group.Key()}}
+	}
+	return nil
+}
+
+func groupOfObject(ctx context.Context, object client.Object) []ctrl.Request {
+	if machine, ok := object.(*clusterv1.Machine); ok {
+		return groupOf(ctx, machine)
 	}
 	return nil
 }

@@ -37,8 +37,8 @@ func Setup(_ context.Context, mgr ctrl.Manager, env *controller.Env) error {
 	w := &watcher{env: env, mapper: mgr.GetRESTMapper(), pending: []schema.GroupVersionKind{
 		corev1.SchemeGroupVersion.WithKind("Service"),
 		discoveryv1.SchemeGroupVersion.WithKind("EndpointSlice"),
-		gatewayv1.SchemeGroupVersion.WithKind("ReferenceGrant"),
-		gatewayv1.SchemeGroupVersion.WithKind("TLSRoute"),
+		schema.GroupVersion(gatewayv1.GroupVersion).WithKind("ReferenceGrant"),
+		schema.GroupVersion(gatewayv1.GroupVersion).WithKind("TLSRoute"),
 	}}
 	r := &reconciler{
 		env:         env,

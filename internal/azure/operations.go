@@ -40,7 +40,7 @@ func (s *Session) Operation(ctx context.Context, resourceID string) Operation {
 	if !tracked.Running || s.Now().Before(tracked.nextPoll) {
 		return tracked.Operation
 	}
-	response, err := s.poll(ctx, tracked.url)
+	response, err := s.poll(ctx, tracked.url) //nolint:bodyclose // The SDK has read and closed it.
 	switch {
 	case IsThrottled(err):
 		return tracked.Operation

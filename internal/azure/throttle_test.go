@@ -12,7 +12,8 @@ import (
 const testPool = "/subscriptions/s/resourceGroups/g/providers/Microsoft.ContainerService/managedClusters/c/agentPools/p"
 
 func admitted(ctx context.Context, t *throttle, c call) (count int) {
-	for ; count < 1000 && t.admit(ctx, c) == nil; count++ {
+	for count < 1000 && t.admit(ctx, c) == nil {
+		count++
 	}
 	return count
 }

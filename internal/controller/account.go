@@ -114,14 +114,14 @@ func (e *Env) AccountOf(ctx context.Context, capstanCluster *infrav1.CapstanClus
 	if err := e.allowsNamespace(ctx, account.identity, capstanCluster.Namespace); err != nil {
 		return nil, err
 	}
-	if err := allowsScope(account.identity, string(spec.SubscriptionID), account.ResourceGroup); err != nil {
+	if err := allowsScope(account.identity, spec.SubscriptionID, account.ResourceGroup); err != nil {
 		return nil, err
 	}
 	credentials, err := e.Credentials(ctx, account.identity)
 	if err != nil {
 		return nil, err
 	}
-	if account.Session, err = e.Azure.Connect(credentials, string(spec.SubscriptionID)); err != nil {
+	if account.Session, err = e.Azure.Connect(credentials, spec.SubscriptionID); err != nil {
 		return nil, Problemf(infrav1.CredentialsInvalidReason, "CapstanIdentity %s: %v", account.identity.Name, err)
 	}
 	account.AllowAdoption = account.identity.Spec.AllowAdoption

@@ -23,7 +23,7 @@ import (
 	"github.com/capstan-provider/capstan/internal/azure"
 )
 
-// cacheCatchUp is how soon a pass is repeated when it worked, or would work, from a stale copy.
+// cacheCatchUp is how soon a pass is repeated when it worked from a stale copy.
 const cacheCatchUp = 200 * time.Millisecond
 
 // Object is a Capstan object. Its status must have observedGeneration.
@@ -67,7 +67,8 @@ func run[T Object](ctx context.Context, request ctrl.Request, pass *Pass[T], rec
 		return ctrl.Result{}, nil
 	}
 	if env.behindOurWrite(object) {
-		return ctrl.Result{RequeueAfter: cacheCatchUp}, nil
+		// The watch brings a pass as soon as the cache has caught up.
+		return env.Poll(), nil
 	}
 	pass.stored = copyOf(object)
 

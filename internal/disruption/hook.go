@@ -51,7 +51,11 @@ func (d *Drainer) annotate(ctx context.Context, machine *clusterv1.Machine, chan
 	if maps.Equal(changed.Annotations, machine.Annotations) {
 		return nil
 	}
-	err := d.Client.Patch(ctx, changed, client.MergeFromWithOptions(machine, client.MergeFromWithOptimisticLock{}))
+	// Only the UID is a precondition. Cluster API writes to a new Machine so often that in a large scale-up
+	// a cached version is nearly always stale, and a hook that comes late is lifted again.
+	base := machine.DeepCopy()
+	base.UID = ""
+	err := d.Client.Patch(ctx, changed, client.MergeFrom(base))
 	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("annotating Machine %s: %w", machine.Name, err)
 	}

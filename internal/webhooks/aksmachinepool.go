@@ -76,7 +76,7 @@ func (p aksTemplatePlanner) ValidateCreate(ctx context.Context, template *infrav
 	}
 	pools := &infrav1.AKSMachinePoolList{}
 	if err := p.reader.List(ctx, pools, client.InNamespace(template.Namespace)); err != nil {
-		return admission.Warnings{"Could not check whether this template replaces nodes: " + err.Error()}, nil
+		return admission.Warnings{"Could not check whether this template replaces nodes: " + err.Error()}, nil //nolint:nilerr // A missing plan refuses nothing.
 	}
 	var warnings admission.Warnings
 	for i, pool := range pools.Items {

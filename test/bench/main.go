@@ -55,10 +55,12 @@ func bench(chosen settings, machines int) error {
 	harness.Patience = 45 * time.Minute
 	var small, large figures
 	var smallErr, largeErr error
-	// Most of a run is waiting, so the two share the time.
+	// Most of a run is waiting, so the two overlap. Only the large one's creation needs all the processors.
 	var runs sync.WaitGroup
-	runs.Go(func() { small, smallErr = measure(chosen, fewMachines) })
-	runs.Go(func() { large, largeErr = measure(chosen, machines) })
+	startSmall := sync.OnceFunc(func() {
+		runs.Go(func() { small, smallErr = measure(chosen, fewMachines, func() {}) })
+	})
+	large, largeErr = measure(chosen, machines, startSmall)
 	runs.Wait()
 	if err := errors.Join(smallErr, largeErr); err != nil {
 		return err

@@ -31,6 +31,8 @@ const (
 	periodsPerHour, periodsPerScan = 6, 6
 
 	vmParts = "/(virtualMachines|networkInterfaces|disks)/"
+	// scanLists are the calls of the scan for leftovers, which alone lists single resource groups.
+	scanLists = `/resourceGroups/[^/]+/providers/[^/]+/[^/?]+\?`
 )
 
 // run is the fleet at one size. Half its clusters are AKS and half are VMs, all of the same size.
@@ -42,7 +44,9 @@ type run struct {
 	started  time.Time
 }
 
-func measure(chosen settings, machines int) (figures, error) {
+// measure calls converged when the busiest part is over, or has failed.
+func measure(chosen settings, machines int, converged func()) (figures, error) {
+	defer converged()
 	sandbox, err := harness.Start(filepath.Join(harness.Root(), ".sandbox", fmt.Sprint("bench-", machines)),
 		"--rate-limits", "--page-size=50", "--gateway-api=false", "--operation-time="+chosen.azureMinute.String(),
 		"--set=CAPSTAN_SYNC_PERIOD="+chosen.syncPeriod.String(), "--set=CAPSTAN_POLL_INTERVAL="+chosen.pollInterval.String(),
@@ -57,6 +61,7 @@ func measure(chosen settings, machines int) (figures, error) {
 	if !script.Run(func() {
 		r.World = sandbox.World(script, "bench")
 		r.converge()
+		converged()
 		r.rest()
 		r.notice()
 		r.remove()
@@ -139,7 +144,8 @@ func (r *run) rest() {
 	since, audited := r.Mark(), r.kubernetesWrites()
 	time.Sleep(r.syncPeriod)
 
-	calls, scans := r.Requests("", "").After(since), r.Requests("GET", `/resources(\?|$)`).After(since)
+	calls, scans := r.Requests("", "").After(since), r.Requests("GET", scanLists).After(since)
+	require.NotEmpty(r.T, scans, "the window holds no scan for leftovers")
 	r.IdleCallsPerHour = periodsPerHour * (float64(len(calls)-len(scans)) + float64(len(scans))/periodsPerScan)
 	r.IdleWrites = float64(len(r.Writes("", "").After(since)) + r.kubernetesWrites() - audited)
 	r.say("Calls at rest:\n%s", byShape(calls))

@@ -155,7 +155,7 @@ func TestAKSPoolNodes(t *testing.T) {
 		w.WaitField(workersID, "Succeeded", "properties", "provisioningState")
 	})
 
-	step(t, w, "a scale-down ends if Azure refills the nodes that it is told to delete", func(t *testing.T, w *harness.World) {
+	step(t, w, "a scale-down ends if Azure refills the nodes that it is told to delete", func(_ *testing.T, w *harness.World) {
 		w.Behave(azuresim.Behaviour{DeleteMachinesKeepsCount: true})
 		w.Scale("MachinePool", "-workers", 1)
 		w.WaitField(workersID, "1", "properties", "count")

@@ -47,7 +47,7 @@ func TestPreservationInAMachineSet(t *testing.T) {
 		requireKeptForDebugging(t, w, kept)
 	})
 
-	step(t, w, "it outlives a rollout and a scale-down", func(t *testing.T, w *harness.World) {
+	step(t, w, "it outlives a rollout and a scale-down", func(_ *testing.T, w *harness.World) {
 		w.Scale("MachinePool", "-workers", 1)
 		w.Patch("MachinePool", "-workers", "spec: {template: {spec: {version: v1.34.1}}}")
 		w.Until("the rollout", func() bool {
@@ -127,7 +127,7 @@ func preservationOfAHealthyMachine(t *testing.T, w *harness.World) {
 	require.False(t, nodeIsPreserved(w.Node(newest)))
 }
 
-func preservationDuringAScaleDown(t *testing.T, w *harness.World) {
+func preservationDuringAScaleDown(_ *testing.T, w *harness.World) {
 	sick := waitInService(w, 1)[0]
 	w.Patch("MachineHealthCheck", "-workers", `spec: {checks: {unhealthyNodeConditions: [{type: Ready, status: "False", timeoutSeconds: 3600}]}}`)
 	askToPreserve(w, sick, "when-failed")
@@ -171,7 +171,7 @@ func TestPreservationUnderAMachineDeployment(t *testing.T) {
 	history := recordMachines(w)
 	var kept []clusterv1.Machine
 
-	step(t, w, "the cap holds when all fail at once", func(t *testing.T, w *harness.World) {
+	step(t, w, "the cap holds when all fail at once", func(_ *testing.T, w *harness.World) {
 		setPreservation(w, "{maxMachines: 2, durationSeconds: 3600}")
 		for _, machine := range machines {
 			w.SetNodeReady(machine.Spec.ProviderID, false)
@@ -191,7 +191,7 @@ func TestPreservationUnderAMachineDeployment(t *testing.T) {
 		setPreservation(w, "{durationSeconds: 3600}")
 	})
 
-	step(t, w, "lowering the cap releases the earliest expiry, and its stuck drain holds up nobody", func(t *testing.T, w *harness.World) {
+	step(t, w, "lowering the cap releases the earliest expiry, and its stuck drain holds up nobody", func(_ *testing.T, w *harness.World) {
 		// A pre-drain hook holds the Machine, with its request, as a blocked drain would.
 		w.Patch("Machine", kept[0].Name, "metadata: {annotations: {pre-drain.delete.hook.machine.cluster.x-k8s.io/test: held}}")
 		setPreserveUntil(w, kept[1], time.Now().Add(2*time.Hour).Format(time.RFC3339))

@@ -52,7 +52,11 @@ func pickChain(name, until string) (chain, error) {
 	if !slices.Contains(names, until) {
 		return chain{}, fmt.Errorf("-until %q is not a stage of the chain %s, which has %v", until, name, names)
 	}
-	return chain{name, stages[:slices.Index(names, until)+1]}, nil
+	return chain{name, stages}.until(until), nil
+}
+
+func (c chain) until(last string) chain {
+	return chain{c.name, c.stages[:slices.IndexFunc(c.stages, func(s stage) bool { return s.name == last })+1]}
 }
 
 // pinWorkers puts a pod on each worker, under a budget that allows no eviction.

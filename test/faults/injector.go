@@ -18,6 +18,7 @@ import (
 type injector struct {
 	settings
 	effect   effect
+	only     points
 	cluster  string
 	managers *managers
 	promises *promises
@@ -97,7 +98,7 @@ func (i *injector) claim(w write, refusing bool) effect {
 	defer i.mu.Unlock()
 	p, novel := i.seen.novel(i.stage, w)
 	fault := none
-	if i.points.MatchString(p.String()) {
+	if i.points.MatchString(p.String()) && (i.only == nil || i.only.overlap(p)) {
 		fault = i.effect.at(p, i.seed)
 	}
 	if !novel || fault.refuses() != refusing {

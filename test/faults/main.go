@@ -16,8 +16,6 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/capstan-provider/capstan/test/harness"
 )
 
@@ -28,6 +26,7 @@ type settings struct {
 	points   *regexp.Regexp
 	seed     uint64
 	parallel int
+	rounds   int
 	manager  string
 	dir      string
 }
@@ -52,15 +51,16 @@ func parseFlags(args []string) (chosen settings, err error) {
 	points := flags.String("point", "", "fault only the points whose name matches this regular expression")
 	until := flags.String("until", "", "end each chain after the stage of this name")
 	flags.Uint64Var(&chosen.seed, "seed", 1, "picks the effects of a mixed run")
-	flags.IntVar(&chosen.parallel, "parallel", 6, "runs at once; each has a workload cluster and a manager")
+	flags.IntVar(&chosen.parallel, "parallel", 8, "runs at once; each has a workload cluster and a manager")
+	flags.IntVar(&chosen.rounds, "rounds", 4, "the most runs of one chain and effect; each later one faults only the points that are left")
 	flags.StringVar(&chosen.manager, "manager", harness.Bin("manager"), "Capstan's binary")
 	flags.StringVar(&chosen.dir, "dir", filepath.Join(harness.Root(), ".sandbox", "faults"), "the sandbox's directory, which keeps the logs")
 	flags.DurationVar(&harness.Patience, "patience", harness.Patience, "how long anything is waited for")
 	if err := flags.Parse(args); err != nil {
 		return chosen, err
 	}
-	if flags.NArg() > 0 || chosen.parallel < 1 {
-		return chosen, errors.New("give only flags, and a -parallel of at least 1")
+	if flags.NArg() > 0 || chosen.parallel < 1 || chosen.rounds < 1 {
+		return chosen, errors.New("give only flags, with -parallel and -rounds of at least 1")
 	}
 	if chosen.points, err = regexp.Compile(*points); err != nil {
 		return chosen, fmt.Errorf("-point: %w", err)
@@ -94,22 +94,8 @@ func sweep(ctx context.Context, chosen settings) error {
 	}
 	defer site.stack.Close()
 
-	var outcomes []*outcome
-	var runs errgroup.Group
-	runs.SetLimit(chosen.parallel)
-	for _, effect := range slices.Concat([]effect{none}, slices.DeleteFunc(chosen.effects, func(e effect) bool { return e == none })) {
-		for _, chain := range chosen.chains {
-			result := &outcome{chain: chain, effect: effect}
-			outcomes = append(outcomes, result)
-			runs.Go(func() error {
-				if ctx.Err() == nil {
-					site.play(ctx, result)
-				}
-				return ctx.Err()
-			})
-		}
-	}
-	if err := runs.Wait(); err != nil {
+	outcomes, err := site.playRounds(ctx)
+	if err != nil {
 		return fmt.Errorf("interrupted: %w", err)
 	}
 	err = report(os.Stdout, outcomes, chosen.points)

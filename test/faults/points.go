@@ -32,3 +32,9 @@ func (ps points) novel(stage string, w write) (point, bool) {
 func (ps points) in(stage string) points {
 	return slices.DeleteFunc(slices.Clone(ps), func(p point) bool { return p.stage != stage })
 }
+
+// overlap reports whether one of the points has a field of p.
+func (ps points) overlap(p point) bool {
+	rest, _ := ps.novel(p.stage, p.write)
+	return len(rest.fields) < len(p.fields)
+}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +15,12 @@ import (
 type outcome struct {
 	chain  chain
 	effect effect
+	// reference is the chain's fault-free run. That run has none.
+	reference *outcome
+	// only, if set, limits the faults to these points.
+	only points
+	// sequels counts the later rounds that this outcome includes.
+	sequels int
 	// stage is the last that began. states has an entry for each that ended.
 	stage         string
 	states        [][]string
@@ -29,7 +36,14 @@ func (o *outcome) String() string { return o.chain.name + "/" + string(o.effect)
 
 func (o *outcome) fail(stage, cause string) { o.failures = append(o.failures, failure{stage, cause}) }
 
-func (o *outcome) compare(reference *outcome) {
+func (o *outcome) absorb(sequel *outcome) {
+	o.sequels++
+	o.faulted = append(o.faulted, sequel.faulted...)
+	o.failures, o.details = sequel.failures, sequel.details
+}
+
+func (o *outcome) compare() {
+	reference := cmp.Or(o.reference, o)
 	for i := range min(len(o.states), len(reference.states)) {
 		if changes := difference(reference.states[i], o.states[i]); changes != "" {
 			o.fail(o.chain.stages[i].name, "it did not end as the fault-free run (-) did:\n"+changes)
@@ -38,8 +52,8 @@ func (o *outcome) compare(reference *outcome) {
 }
 
 // missed are the points of the fault-free run that this run should have faulted and did not meet.
-func (o *outcome) missed(reference *outcome, chosen *regexp.Regexp) (missed points) {
-	for _, p := range reference.seen {
+func (o *outcome) missed(chosen *regexp.Regexp) (missed points) {
+	for _, p := range cmp.Or(o.reference, o).seen {
 		if o.effect.at(p, 0) == none || !chosen.MatchString(p.String()) {
 			continue
 		}
@@ -57,19 +71,14 @@ func (o *outcome) suspects() points {
 	})
 }
 
-// report prints the outcomes, of which each chain's fault-free one comes first. It fails if any of them did.
+// report prints the outcomes. It fails if any of them did.
 func report(out io.Writer, outcomes []*outcome, chosen *regexp.Regexp) error {
 	var rows strings.Builder
 	table := tabwriter.NewWriter(&rows, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(table, "Run\tPoints seen\tTried\tNot reached\tFailed\tResult")
-	references := map[string]*outcome{}
+	fmt.Fprintln(table, "Run\tRounds\tTried\tNot reached\tFailed\tResult")
 	var tried, missed, failed, failedRuns, due int
 	for _, o := range outcomes {
-		if o.effect == none {
-			references[o.chain.name] = o
-		}
-		o.compare(references[o.chain.name])
-		unmet, result := o.missed(references[o.chain.name], chosen), "ok"
+		unmet, result := o.missed(chosen), "ok"
 		if len(o.failures) > 0 {
 			result, failedRuns = "FAILED in "+o.failures[0].stage, failedRuns+1
 			o.explain(out)
@@ -82,7 +91,7 @@ func report(out io.Writer, outcomes []*outcome, chosen *regexp.Regexp) error {
 			due++
 		}
 		tried, missed, failed = tried+len(o.faulted), missed+len(unmet), failed+len(o.suspects())
-		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%s\n", o, len(o.seen), len(o.faulted), len(unmet), len(o.suspects()), result)
+		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%s\n", o, 1+o.sequels, len(o.faulted), len(unmet), len(o.suspects()), result)
 	}
 	_ = table.Flush()
 	fmt.Fprintf(out, "\n%s\n%d fault points tried, %d of the fault-free runs' not reached, %d failed. %d of %d runs failed.\n",

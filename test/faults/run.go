@@ -43,7 +43,7 @@ func (s *site) play(ctx context.Context, result *outcome) {
 		// The world's own context outlives a failure, for its report and its clean-up.
 		r := &run{World: s.sandbox.World(script, result.chain.name+"-"+string(result.effect)).For(script), site: s}
 		r.Ctx = ctx
-		r.setUp(result.effect, fail)
+		r.setUp(result.effect, result.only, fail)
 		defer func() { result.seen, result.faulted = r.injector.tally() }()
 		for _, stage := range result.chain.stages {
 			result.stage = stage.name
@@ -69,7 +69,7 @@ func (s *site) play(ctx context.Context, result *outcome) {
 
 func (r *run) logFile(name string) string { return filepath.Join(r.Dir, "logs", r.Name, name) }
 
-func (r *run) setUp(effect effect, fail func(error)) {
+func (r *run) setUp(effect effect, only points, fail func(error)) {
 	require.NoError(r.T, os.MkdirAll(r.logFile(""), 0o750))
 	journal, err := os.Create(r.logFile("writes.log"))
 	require.NoError(r.T, err)
@@ -95,7 +95,7 @@ func (r *run) setUp(effect effect, fail func(error)) {
 		Env: []string{"GOGC=400", "POD_NAMESPACE=" + managerNamespace, "HTTPS_PROXY=" + proxy, "HTTP_PROXY=" + proxy, "NO_PROXY=", "no_proxy="},
 	}}
 	r.promises = watchPromises(r.World, r.site.stack.Simulator, fail)
-	r.injector = &injector{settings: r.site.settings, effect: effect, cluster: r.Name, managers: own, promises: r.promises, journal: journal}
+	r.injector = &injector{settings: r.site.settings, effect: effect, only: only, cluster: r.Name, managers: own, promises: r.promises, journal: journal}
 	r.site.injectors.Store(r.Subscription, r.injector)
 	r.serveManagement(serving, kubeconfig)
 	if effect == lag {

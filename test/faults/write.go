@@ -62,8 +62,8 @@ var (
 func anonymous(text, cluster string) string {
 	text = azurePrefix.ReplaceAllString(strings.ToLower(text), "")
 	text = gatewayName.ReplaceAllString(text, "apiserver")
-	text = machineName.ReplaceAllString(text, "$1-N")
 	text = aksNodeName.ReplaceAllString(text, "-N")
+	text = machineName.ReplaceAllString(text, "$1-N")
 	return strings.ReplaceAll(briefName.ReplaceAllString(text, "$1/N"), cluster, "NAME")
 }
 

@@ -36,7 +36,7 @@ func (a api) requestURI(ctx context.Context, method, uri string) (*policy.Reques
 // send returns the zero value for an answer without a body.
 func send[T any](session *azure.Session, request *policy.Request) (T, error) {
 	var answer T
-	response, err := session.Pipeline().Do(request)
+	response, err := session.Pipeline().Do(request) //nolint:bodyclose // Drain closes it.
 	if err != nil {
 		return answer, err
 	}

@@ -2,9 +2,9 @@ package guests
 
 import (
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"net/url"
 	"strings"
 	"testing"
@@ -57,7 +57,9 @@ func TestTheProxyTunnelsOnlyToSimulatedClusters(t *testing.T) {
 	_, backend := addStandInCluster(t, g, vmID, "api.capstan.test:6443", frontend)
 	proxy, err := url.Parse(g.ProxyURL())
 	require.NoError(t, err)
-	transport := backend.Client().Transport.(*http.Transport).Clone()
+	trusting, ok := backend.Client().Transport.(*http.Transport)
+	require.True(t, ok)
+	transport := trusting.Clone()
 	transport.Proxy, transport.TLSClientConfig.ServerName = http.ProxyURL(proxy), "example.com"
 	t.Cleanup(transport.CloseIdleConnections)
 	get := func(address string) error {
@@ -88,7 +90,7 @@ func freePort(t *testing.T) int {
 	listener, err := listenOnLoopback()
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
-	return listener.Addr().(*net.TCPAddr).Port
+	return int(netip.MustParseAddrPort(listener.Addr().String()).Port())
 }
 
 func TestABootRuleHoldsOnlyTheHostsThatItNames(t *testing.T) {

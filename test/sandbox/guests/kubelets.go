@@ -61,7 +61,7 @@ func (k *kubelets) run(ctx context.Context) {
 	pods := factory.Core().V1().Pods().Informer()
 	// Adding an index fails only on an informer that has started.
 	_ = pods.AddIndexers(cache.Indexers{podsByNode: func(pod any) ([]string, error) {
-		return []string{pod.(*corev1.Pod).Spec.NodeName}, nil
+		return []string{pod.(*corev1.Pod).Spec.NodeName}, nil //nolint:forcetypeassert // It indexes Pods.
 	}})
 	onChange(pods, func(object any) {
 		if pod, ok := object.(*corev1.Pod); ok && pod.Spec.NodeName != "" {
@@ -138,8 +138,9 @@ func (k *kubelets) sync(ctx context.Context, name string, pods cache.Indexer, no
 	if err != nil {
 		return err
 	}
-	for _, pod := range hosted {
-		if err := k.syncPod(ctx, pod.(*corev1.Pod), wanted.health, hasNode); err != nil && !apierrors.IsNotFound(err) {
+	for _, item := range hosted {
+		pod := item.(*corev1.Pod) //nolint:forcetypeassert // It indexes Pods.
+		if err := k.syncPod(ctx, pod, wanted.health, hasNode); err != nil && !apierrors.IsNotFound(err) {
 			return err
 		}
 	}

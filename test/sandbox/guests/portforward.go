@@ -3,8 +3,8 @@ package guests
 import (
 	"context"
 	"crypto/tls"
-	"net"
 	"net/http"
+	"net/netip"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -35,7 +35,7 @@ func (c *cluster) servePortForwards(targets map[string]string) (int32, error) {
 		http.Error(w, "simulated kubelets only forward ports to etcd and kube-apiserver, on a running node", http.StatusServiceUnavailable)
 	})
 	context.AfterFunc(c.ctx, func() { _ = server.Close() })
-	return int32(listener.Addr().(*net.TCPAddr).Port), nil //nolint:gosec // A port fits.
+	return int32(netip.MustParseAddrPort(listener.Addr().String()).Port()), nil
 }
 
 func forwardStreams(w http.ResponseWriter, r *http.Request, address string) {

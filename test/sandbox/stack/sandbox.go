@@ -111,8 +111,10 @@ func (s *Sandbox) startManagers(ctx context.Context) error {
 	o := s.options
 	// Cluster API's managers find the namespace for their lease only inside a pod.
 	outsidePod := []string{"--leader-elect=false"}
+	// On few cores the default of 100 starves the API server's watch cache, and most writes then conflict.
+	const fewMachines = "--machine-concurrency=6"
 	providers := []managers.Provider{
-		{Label: "cluster-api", Name: "capi-core", Binary: o.bin("capi-core"), ExtraArgs: outsidePod},
+		{Label: "cluster-api", Name: "capi-core", Binary: o.bin("capi-core"), ExtraArgs: append(outsidePod, fewMachines)},
 		{Label: "bootstrap-kubeadm", Name: "capi-bootstrap", Binary: o.bin("capi-bootstrap"), ExtraArgs: outsidePod},
 		{Label: "control-plane-kubeadm", Name: "capi-control-plane", Binary: o.bin("capi-control-plane"), ExtraArgs: outsidePod},
 		{Label: repository.Label, Name: "manager", Binary: o.Manager, Images: o.Images, ExtraArgs: append([]string{"--webhook-host=127.0.0.1"}, o.ManagerArgs...)},

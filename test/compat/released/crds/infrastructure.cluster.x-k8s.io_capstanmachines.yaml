@@ -487,8 +487,8 @@ spec:
                 == oldSelf.dataDisks : !has(oldSelf.dataDisks)'
             - message: 'sshPublicKey cannot change: delete the Machine to replace
                 it'
-              rule: '(has(self.sshPublicKey) ? self.sshPublicKey : '''') == (has(oldSelf.sshPublicKey)
-                ? oldSelf.sshPublicKey : '''')'
+              rule: '(has(self.sshPublicKey) ? self.sshPublicKey : "") == (has(oldSelf.sshPublicKey)
+                ? oldSelf.sshPublicKey : "")'
             - message: 'bootDiagnostics cannot change: delete the Machine to replace
                 it'
               rule: 'has(self.bootDiagnostics) ? has(oldSelf.bootDiagnostics) && self.bootDiagnostics
