@@ -155,19 +155,24 @@ func (r *run) rest() {
 func (r *run) notice() {
 	cluster := r.Named("vms-0")
 	machine, workload := cluster.Machines("-workers")[0], cluster.Workload()
+	// The last look at which the Node was ready is the start, so that the figure errs on the high side.
+	lastReady := time.Now()
 	r.ARM(http.MethodPost, strings.TrimPrefix(machine.Spec.ProviderID, "azure://")+"/powerOff", "")
 	r.Until("the Node to turn unready", func() bool {
-		node := &corev1.Node{}
+		node, looked := &corev1.Node{}, time.Now()
 		require.NoError(r.T, workload.Get(r.Ctx, client.ObjectKey{Name: machine.Status.NodeRef.Name}, node))
-		return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		unready := slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 			return c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue
 		})
+		if !unready {
+			lastReady = looked
+		}
+		return unready
 	})
-	unready := time.Now()
 	r.Until("the status to show it", func() bool {
 		return harness.Get[infrav1.CapstanMachine](r.World, machine.Spec.InfrastructureRef.Name).Status.PowerState == infrav1.VMStopped
 	})
-	r.NoticeSeconds = time.Since(unready).Seconds()
+	r.NoticeSeconds = time.Since(lastReady).Seconds()
 }
 
 func (r *run) remove() {
