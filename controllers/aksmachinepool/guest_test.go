@@ -27,6 +27,7 @@ type guest struct {
 	api client.Client
 	// connecting is true of a manager that has not tried the cluster yet.
 	connecting bool
+	health     clustercache.HealthCheckingState
 }
 
 var budget = metav1.ObjectMeta{Namespace: "shop", Name: "web"}
@@ -75,7 +76,7 @@ func (g *guest) GetReader(ctx context.Context, cluster client.ObjectKey) (client
 func (g *guest) Watch(context.Context, client.ObjectKey, clustercache.Watcher) error { return nil }
 
 func (g *guest) GetHealthCheckingState(context.Context, client.ObjectKey) clustercache.HealthCheckingState {
-	return clustercache.HealthCheckingState{}
+	return g.health
 }
 
 func (g *guest) RunCluster(context.Context, azuresim.GuestCluster) (azuresim.ClusterAccess, error) {

@@ -81,7 +81,7 @@ func (d *Drainer) Drain(ctx context.Context, request Request) (Outcome, error) {
 
 	// Budgets are read live, so this also proves that the cluster answers and its cached Nodes can be trusted.
 	budgets := &policyv1.PodDisruptionBudgetList{}
-	remote, err := d.Clusters.GetClient(ctx, client.ObjectKeyFromObject(request.Cluster))
+	remote, err := d.answering(ctx, client.ObjectKeyFromObject(request.Cluster))
 	if err == nil {
 		err = remote.List(ctx, budgets)
 	}
@@ -113,6 +113,15 @@ func (d *Drainer) Drain(ctx context.Context, request Request) (Outcome, error) {
 	}
 	outcome.Done = empty
 	return outcome, err
+}
+
+// answering does not wait for a cluster that has missed its last probe. Its connection is kept for another
+// minute, in which each call would hold a worker that other clusters need until it timed out.
+func (d *Drainer) answering(ctx context.Context, cluster client.ObjectKey) (client.Client, error) {
+	if d.Clusters.GetHealthCheckingState(ctx, cluster).ConsecutiveFailures > 0 {
+		return nil, clustercache.ErrClusterNotConnected
+	}
+	return d.Clusters.GetClient(ctx, cluster)
 }
 
 // cordon closes every node before any pod is evicted, so that no pod moves twice.
