@@ -8,7 +8,7 @@ GENERATED := api/v1beta1/zz_generated.deepcopy.go config/crd config/rbac/role.ya
 
 # RUN picks end-to-end tests by name, as go test -run does. PARALLEL is how many run at once.
 RUN ?= .
-PARALLEL ?= 4
+PARALLEL ?= 6
 E2E_TIMEOUT ?= 60m
 
 .PHONY: help
@@ -38,6 +38,12 @@ test-unit: ## Run the tests that need no sandbox.
 .PHONY: test-e2e
 test-e2e: build ## Run the end-to-end tests in a sandbox. RUN picks tests.
 	go test -vet=off -tags e2e -count=1 -v -timeout $(E2E_TIMEOUT) -parallel $(PARALLEL) -run '$(RUN)' ./test/e2e
+
+.PHONY: test-race
+test-race: ## Run the unit tests, and the manager through AKS and VM lifecycles, under the race detector.
+	go test -vet=off -race ./...
+	$(GO_BUILD) -race -o bin/manager-race .
+	E2E_MANAGER='$(CURDIR)/bin/manager-race' $(MAKE) test-e2e RUN='TestAKSPoolDeletionFollowsItsBudgetPolicy|TestPreservationUnderAMachineDeployment|TestMachineSetPlacement'
 
 .PHONY: bench
 bench: build ## Measure the cost at 100 and 1,000 machines, in about half an hour. Writes bin/bench.json.

@@ -4,6 +4,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -31,6 +32,7 @@ func TestMain(m *testing.M) {
 }
 
 // open starts a sandbox in .sandbox/e2e, or uses the running one that E2E_SANDBOX names.
+// E2E_MANAGER is the absolute path of another build of Capstan.
 func open() (err error) {
 	if patience := os.Getenv("E2E_PATIENCE"); patience != "" {
 		if harness.Patience, err = time.ParseDuration(patience); err != nil {
@@ -41,7 +43,7 @@ func open() (err error) {
 		sandbox, err = harness.Attach(dir)
 		return err
 	}
-	sandbox, err = harness.Start(filepath.Join(harness.Root(), ".sandbox", "e2e"))
+	sandbox, err = harness.Start(filepath.Join(harness.Root(), ".sandbox", "e2e"), "--manager", cmp.Or(os.Getenv("E2E_MANAGER"), harness.Bin("manager")))
 	return err
 }
 
