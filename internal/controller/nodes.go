@@ -31,7 +31,9 @@ type NodeWatch struct {
 // It fails while the cluster is unreachable. Clusters.GetClusterSource wakes a controller when it is back.
 func (w NodeWatch) Start(ctx context.Context, cluster *clusterv1.Cluster) error {
 	key := client.ObjectKeyFromObject(cluster)
-	err := w.Clusters.Watch(ctx, key, clustercache.NewWatcher(clustercache.WatcherOptions{
+	// The cluster cache logs each new watch, under the name of whichever object came first.
+	quiet := ctrl.LoggerInto(ctx, ctrl.LoggerFrom(ctx).V(2))
+	err := w.Clusters.Watch(quiet, key, clustercache.NewWatcher(clustercache.WatcherOptions{
 		Name:    w.Name,
 		Watcher: w.Controller,
 		Kind:    &corev1.Node{},
