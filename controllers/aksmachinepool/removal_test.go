@@ -121,10 +121,10 @@ func TestTheMachinesOfADeletedNamespaceAreNotReplaced(t *testing.T) {
 	assert.Empty(t, r.writes())
 }
 
-func TestAClusterThatMissedItsProbeIsNotWaitedFor(t *testing.T) {
+func TestAClusterThatMissesItsProbesIsNotWaitedFor(t *testing.T) {
 	r := runningRig(t, 1, "")
 	machine := r.machines("workers")[0]
-	r.guest.health.LastProbeTime, r.guest.health.ConsecutiveFailures = r.clock.Now(), 1
+	r.guest.health.LastProbeTime, r.guest.health.ConsecutiveFailures = r.clock.Now(), 2
 	r.scale("workers", 0)
 	r.until("workers", infrav1.DeletingCondition, infrav1.WorkloadUnreachableReason)
 	assert.False(t, r.node(machine).Spec.Unschedulable, "the cluster was called")

@@ -115,10 +115,10 @@ func (d *Drainer) Drain(ctx context.Context, request Request) (Outcome, error) {
 	return outcome, err
 }
 
-// answering does not wait for a cluster that has missed its last probe. Its connection is kept for another
-// minute, in which each call would hold a worker that other clusters need until it timed out.
+// answering does not wait for a cluster that has missed two probes. Its connection is kept until the
+// fifth, and meanwhile each call would hold a worker that other clusters need until it timed out.
 func (d *Drainer) answering(ctx context.Context, cluster client.ObjectKey) (client.Client, error) {
-	if d.Clusters.GetHealthCheckingState(ctx, cluster).ConsecutiveFailures > 0 {
+	if d.Clusters.GetHealthCheckingState(ctx, cluster).ConsecutiveFailures > 1 {
 		return nil, clustercache.ErrClusterNotConnected
 	}
 	return d.Clusters.GetClient(ctx, cluster)
