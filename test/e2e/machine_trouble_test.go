@@ -167,6 +167,7 @@ func TestMachineControlPlane(t *testing.T) {
 		for _, dependant := range [][2]string{{"Secret", "-azure-json"}, {"Secret", "-ca"}, {"CapstanMachineTemplate", "-control-plane"}, {"CapstanMachineTemplate", "-workers"}, {"KubeadmConfigTemplate", "-workers"}} {
 			w.WaitGone(dependant[0], dependant[1])
 		}
+		w.WaitForgotten()
 
 		w.Apply(manifest)
 		var machines []infrav1.CapstanMachine

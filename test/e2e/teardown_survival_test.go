@@ -124,6 +124,7 @@ func TestLeftoversAndALostManagementCluster(t *testing.T) {
 		pruneManifest(w, manifest)
 		w.WaitNoObjects()
 		w.Until("the cluster's Secrets to go", func() bool { return !w.Exists("Secret", "-ca") && !w.Exists("Secret", "-kubeconfig") })
+		w.WaitForgotten()
 
 		w.Apply(manifest)
 		w.Until("a control plane machine that refuses", func() bool {

@@ -3,6 +3,9 @@ package harness
 import (
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -100,6 +103,20 @@ func (w *World) WaitNoObjects() {
 		}
 		return nil
 	})
+}
+
+// WaitForgotten waits until Cluster API's managers have dropped their connections to a deleted cluster. They
+// go by name, so a cluster that is applied again within a second could be taken for the old one.
+func (w *World) WaitForgotten() {
+	w.T.Helper()
+	for _, manager := range []string{"capi-core", "capi-bootstrap", "capi-control-plane"} {
+		w.Until(manager+" to disconnect", func() bool {
+			log, err := os.ReadFile(filepath.Join(w.Dir, "logs", manager+".log"))
+			require.NoError(w.T, err)
+			changes := regexp.MustCompile(`"(Connected|Disconnected)" .* Cluster="`+w.Namespace+"/"+w.Name+`"`).FindAllSubmatch(log, -1)
+			return len(changes) == 0 || string(changes[len(changes)-1][1]) == "Disconnected"
+		})
+	}
 }
 
 // Workload returns an administrator's client of the world's cluster. It works while the cluster is unreachable.
