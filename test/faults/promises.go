@@ -216,7 +216,7 @@ func (p *promises) atRest(w *harness.World, stage stage) {
 			name := anonymous(id, w.Name)
 			removed := stage.last || (stage.removes != "" && strings.Contains(name, stage.removes))
 			// A group stays while it holds a bystander.
-			theirs := slices.ContainsFunc(sets.List(p.bystanders), func(bystander string) bool { return strings.HasPrefix(bystander+"/", id+"/") })
+			theirs := slices.ContainsFunc(sets.List(p.bystanders.Intersection(p.inAzure)), func(bystander string) bool { return strings.HasPrefix(bystander+"/", id+"/") })
 			if removed && !theirs {
 				p.broken(noLeak, "%s is left in Azure", name)
 			}

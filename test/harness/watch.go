@@ -22,7 +22,15 @@ import (
 // latest version of a kind that is idle.
 func (w *World) Follow(ctx context.Context, list client.ObjectList, see func(watch.EventType, client.Object), lost func(error), options ...client.ListOption) {
 	w.T.Helper()
-	w.Eventually(fmt.Sprintf("a %T", list), func() error { return w.Client.List(ctx, list, options...) })
+	// The API server starts a kind's watch cache on first use, and cannot serve what came before that.
+	w.Eventually(fmt.Sprintf("the watch cache of a %T", list), func() error {
+		first, err := w.Client.Watch(ctx, list, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}})
+		if err == nil {
+			first.Stop()
+		}
+		return err
+	})
+	require.NoError(w.T, w.Client.List(ctx, list, options...))
 	require.NoError(w.T, meta.EachListItem(list, func(item runtime.Object) error {
 		if object, ok := item.(client.Object); ok {
 			see(watch.Added, object)
