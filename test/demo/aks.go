@@ -3,12 +3,11 @@ package main
 import "github.com/stretchr/testify/require"
 
 func init() {
-	chapters = append(chapters, chapter{order: 10, name: "aks", title: "An AKS cluster's whole life", tell: aksLife})
+	chapters = append(chapters, chapter{order: 10, name: "aks", title: "An AKS cluster's whole life", cluster: flavor("aks", 3), tell: aksLife})
 }
 
 func aksLife(s *story) {
-	s.say("Creating an AKS cluster with three workers from clusterctl generate cluster.")
-	s.Apply(s.Generate("aks", 3))
+	s.say("Waiting for an AKS cluster with three workers.")
 	s.WaitMachines("-workers", 3)
 	s.WaitReady("AKSMachinePool", "-workers")
 	show(s.Kubectl("", "get", "akscontrolplanes,aksmachinepools"))

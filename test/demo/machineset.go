@@ -14,14 +14,12 @@ import (
 
 func init() {
 	chapters = append(chapters,
-		chapter{order: 20, name: "machineset", title: "VMs: a pruned template and a lost availability set", tell: prunedAndLost},
-		chapter{order: 30, name: "preservation", title: "A failed machine is kept for debugging", tell: keptForDebugging})
+		chapter{order: 20, name: "machineset", title: "VMs: a pruned template and a lost availability set", cluster: flavor("machineset", 2), tell: prunedAndLost},
+		chapter{order: 30, name: "preservation", title: "A failed machine is kept for debugging", cluster: quickHealthCheck, tell: keptForDebugging})
 }
 
 func prunedAndLost(s *story) {
-	s.say("Creating a kubeadm cluster on VMs, with two workers in an availability set.")
-	manifest := s.Generate("machineset", 2)
-	s.Apply(manifest)
+	s.say("Waiting for a kubeadm cluster on VMs, with two workers in an availability set.")
 	s.WaitMachines("-workers", 2)
 	s.WaitReady("CapstanMachineSet", "-workers")
 	show(s.Kubectl("", "get", "capstanmachinesets"))
@@ -43,17 +41,20 @@ func prunedAndLost(s *story) {
 	show("Ready: " + waiting.Message)
 
 	s.say("Restoring the template. The availability set is made again before the VM:")
-	s.Apply(manifest.Only("CapstanMachineTemplate", "-workers"))
+	s.Apply(s.manifest.Only("CapstanMachineTemplate", "-workers"))
 	s.WaitMachines("-workers", 1)
 	writes := s.Writes("", "").After(since)
 	require.Contains(s, writes[0].URL, "/availabilitySets/")
 	s.showRequests(writes)
 }
 
+func quickHealthCheck(w *harness.World) harness.Manifest {
+	return w.Generate("machineset", 1).Edit("MachineHealthCheck", "-workers",
+		`spec: {checks: {unhealthyNodeConditions: [{type: Ready, status: "False", timeoutSeconds: 2}]}}`)
+}
+
 func keptForDebugging(s *story) {
-	s.say("Creating a cluster with one worker, and asking that it be kept if it fails.")
-	s.Apply(s.Generate("machineset", 1).Edit("MachineHealthCheck", "-workers",
-		`spec: {checks: {unhealthyNodeConditions: [{type: Ready, status: "False", timeoutSeconds: 2}]}}`))
+	s.say("Asking that a cluster's only worker be kept if it fails.")
 	worker := s.WaitMachines("-workers", 1)[0]
 	show(s.Kubectl("", "annotate", "machine", worker.Name, infrav1.PreserveAnnotation+"=when-failed"))
 
@@ -70,7 +71,7 @@ func keptForDebugging(s *story) {
 	require.Empty(s, s.Writes("DELETE", ""))
 	show(string(harness.Get[corev1.Secret](s.World, worker.Name+"-boot-log").Data[infrav1.BootLogKey]))
 
-	s.say("Moving its expiry forward to now. It is still failed, so it goes.")
+	s.say("Setting its expiry to now. It is still failed, so it goes.")
 	s.Kubectl("", "annotate", "--overwrite", "machine", worker.Name, infrav1.PreserveUntilAnnotation+"="+time.Now().UTC().Format(time.RFC3339))
 	s.WaitGone("Machine", worker.Name)
 	require.Empty(s, s.ResourcesMatching(worker.Name))

@@ -16,10 +16,11 @@ import (
 
 // chapter is one story. Its file registers it from init.
 type chapter struct {
-	order int
-	name  string
-	title string
-	tell  func(*story)
+	order   int
+	name    string
+	title   string
+	cluster func(*harness.World) harness.Manifest
+	tell    func(*story)
 }
 
 var chapters []chapter
@@ -49,9 +50,16 @@ func run(names []string) error {
 	}
 	show(providers)
 
+	fmt.Println("Applying a cluster for each chapter, made with clusterctl generate cluster.")
+	stories := make([]*story, len(chosen))
 	for i, c := range chosen {
-		fmt.Printf("\n== %d. %s ==\n", i+1, c.title)
-		if err := tell(sandbox, c, started); err != nil {
+		if stories[i], err = begin(sandbox, c, started); err != nil {
+			return err
+		}
+	}
+	for i, s := range stories {
+		fmt.Printf("\n== %d. %s ==\n", i+1, s.chapter.title)
+		if err := s.tell(); err != nil {
 			return err
 		}
 	}

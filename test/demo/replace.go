@@ -9,21 +9,23 @@ import (
 )
 
 func init() {
-	chapters = append(chapters, chapter{order: 50, name: "replace", title: "Changing an AKS pool's VM size", tell: replacePool})
+	chapters = append(chapters, chapter{order: 50, name: "replace", title: "Changing an AKS pool's VM size", cluster: zonalPool, tell: replacePool})
+}
+
+func zonalPool(w *harness.World) harness.Manifest {
+	return w.Generate("aks", 2).Without("AKSMachineTemplate", "-workers").
+		Edit("AKSMachinePool", "-workers", `spec: {templateRef: null, machine: {vmSize: Standard_D4s_v5, zones: ["1", "2"]}}`)
 }
 
 func replacePool(s *story) {
-	s.say("Creating an AKS cluster with two workers in two zones, and a Deployment that must keep one pod up.")
-	manifest := s.Generate("aks", 2).Without("AKSMachineTemplate", "-workers").
-		Edit("AKSMachinePool", "-workers", `spec: {templateRef: null, machine: {vmSize: Standard_D4s_v5, zones: ["1", "2"]}}`)
-	s.Apply(manifest)
+	s.say("An AKS cluster with two workers in two zones gets a Deployment that must keep one pod up.")
 	s.WaitMachines("-workers", 2)
 	s.WaitReady("AKSMachinePool", "-workers")
 	app := s.App("shop", 2, 1, corev1.PodSpec{NodeSelector: map[string]string{infrav1.AKSPoolLabel: s.Name + "-workers"}})
 	showPlacement(app)
 
 	s.say("Azure cannot resize a pool. A server-side dry run says what the edit would do:")
-	larger := manifest.Only("AKSMachinePool", "-workers").Edit("", "", `spec: {machine: {vmSize: Standard_D8s_v5, zones: ["1"]}}`)
+	larger := s.manifest.Only("AKSMachinePool", "-workers").Edit("", "", `spec: {machine: {vmSize: Standard_D8s_v5, zones: ["1"]}}`)
 	plan, err := s.DryRun(larger)
 	require.NoError(s, err)
 	require.Contains(s, plan, "replaces 2 nodes")

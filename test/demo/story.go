@@ -11,16 +11,37 @@ import (
 // story is a chapter being told. It stands in for a test, so testify's require works on it.
 type story struct {
 	*harness.World
-	harness.T
-	started time.Time
+	*harness.Script
+	chapter chapter
+	// manifest is what was applied for the chapter.
+	manifest harness.Manifest
+	started  time.Time
 }
 
-func tell(sandbox *harness.Sandbox, c chapter, started time.Time) error {
-	script := &harness.Script{Print: func(text string) { show(text) }}
-	if !script.Run(func() { c.tell(&story{World: sandbox.World(script, c.name), T: script, started: started}) }) {
-		return fmt.Errorf("a check in the chapter %q did not hold", c.name)
+// begin applies a chapter's manifest, so that its cluster comes up while earlier chapters are told.
+func begin(sandbox *harness.Sandbox, c chapter, started time.Time) (*story, error) {
+	s := &story{Script: &harness.Script{Print: func(text string) { show(text) }}, chapter: c, started: started}
+	applied := s.Prepare(func() {
+		s.World = sandbox.World(s.Script, c.name)
+		s.manifest = c.cluster(s.World)
+		s.Apply(s.manifest)
+	})
+	if !applied {
+		return nil, fmt.Errorf("the manifest of the chapter %q could not be applied", c.name)
+	}
+	return s, nil
+}
+
+func (s *story) tell() error {
+	if !s.Script.Run(func() { s.chapter.tell(s) }) {
+		return fmt.Errorf("a check in the chapter %q did not hold", s.chapter.name)
 	}
 	return nil
+}
+
+// flavor makes a chapter's cluster from the unedited output of clusterctl generate cluster.
+func flavor(name string, workers int) func(*harness.World) harness.Manifest {
+	return func(w *harness.World) harness.Manifest { return w.Generate(name, workers) }
 }
 
 // say announces the next step.

@@ -7,13 +7,11 @@ import (
 )
 
 func init() {
-	chapters = append(chapters, chapter{order: 40, name: "teardown", title: "A teardown that finishes, in order", tell: teardown})
+	chapters = append(chapters, chapter{order: 40, name: "teardown", title: "A teardown that finishes, in order", cluster: flavor("machineset", 0), tell: teardown})
 }
 
 func teardown(s *story) {
-	s.say("Creating a cluster of VMs. It gets a Service's load balancer, a persistent volume, and a lock on its network.")
-	manifest := s.Generate("machineset", 0)
-	s.Apply(manifest)
+	s.say("A cluster of VMs gets a Service's load balancer, a persistent volume, and a lock on its network.")
 	s.WaitCondition("KubeadmControlPlane", "-control-plane", "Initialized", "True")
 	s.PutServiceLoadBalancer()
 	volume := s.PutDisk("pvc-orders", `"kubernetes.io-created-for-pv-name": "pvc-orders"`)
@@ -21,7 +19,7 @@ func teardown(s *story) {
 	s.ARM(http.MethodPut, lock, `{"properties": {"level": "CanNotDelete"}}`)
 
 	s.say("Deleting the whole manifest at once, as a Git prune does. It gets as far as the lock, and says so.")
-	s.Kubectl(manifest.YAML(), "delete", "--wait=false", "--ignore-not-found", "-f", "-")
+	s.Kubectl(s.manifest.YAML(), "delete", "--wait=false", "--ignore-not-found", "-f", "-")
 	show(s.WaitCondition("CapstanCluster", "", "Deleting", "virtual network: ScopeLocked").Message)
 	require.Empty(s, s.ResourcesMatching("/virtualMachines/"))
 	require.Empty(s, s.Writes(http.MethodDelete, "/(natGateways|networkSecurityGroups)/"))

@@ -15,6 +15,12 @@ type Script struct {
 	cleanups []func()
 }
 
+// Prepare runs steps that come before Run, and reports whether every check held.
+func (s *Script) Prepare(steps func()) bool {
+	guarded(steps)
+	return !s.failed
+}
+
 // Run runs the steps and then the clean-ups, and reports whether every check held.
 func (s *Script) Run(steps func()) bool {
 	guarded(steps)
