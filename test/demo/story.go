@@ -33,7 +33,7 @@ func begin(sandbox *harness.Sandbox, c chapter, started time.Time) (*story, erro
 }
 
 func (s *story) tell() error {
-	if !s.Script.Run(func() { s.chapter.tell(s) }) {
+	if !s.Run(func() { s.chapter.tell(s) }) {
 		return fmt.Errorf("a check in the chapter %q did not hold", s.chapter.name)
 	}
 	return nil
