@@ -47,6 +47,8 @@ type facts struct {
 	obstacle error
 	// undecided are the machines that would be removed, had preservation decided on them.
 	undecided []string
+	// retainIDs keeps the IDs of machines that are gone in providerIDList.
+	retainIDs bool
 }
 
 // Setup starts the controller.
@@ -117,6 +119,7 @@ func (r reconciler) reconcile(ctx context.Context, pass *controller.Pass[*infrav
 		return ctrl.Result{}, errors.Join(templateErr, err)
 	}
 	err = errors.Join(templateErr, r.tendAvailabilitySet(ctx, f), r.reap(ctx, f), r.scale(ctx, f))
+	err = errors.Join(err, r.retainProviderIDs(ctx, f))
 	f.report()
 	if f.obstacle != nil || !conditions.IsTrue(pass.Object, infrav1.ReadyCondition) {
 		return r.env.Poll(), err

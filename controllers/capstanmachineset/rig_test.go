@@ -113,6 +113,7 @@ func manifests(sim *azuresim.Simulator, replicas int32) []client.Object {
 
 	return []client.Object{
 		identity, cluster, pool, set,
+		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}},
 		&corev1.Secret{ObjectMeta: named(credentials.Spec.SecretRef.Name), Data: credentials.Secret},
 		&corev1.Secret{ObjectMeta: named("bootstrap"), Data: map[string][]byte{"value": []byte("#cloud-config")}},
 		&infrav1.CapstanCluster{ObjectMeta: named("prod"), Spec: infrav1.CapstanClusterSpec{
