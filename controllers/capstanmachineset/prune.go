@@ -2,7 +2,6 @@ package capstanmachineset
 
 import (
 	"context"
-	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -20,10 +19,8 @@ func (r reconciler) beingPruned(ctx context.Context, f *facts) (bool, error) {
 		&clusterv1.Cluster{}:         client.ObjectKeyFromObject(f.Cluster),
 		&corev1.Namespace{}:          {Name: f.Object.Namespace},
 	} {
-		if err := r.env.Live.Get(ctx, key, whole); client.IgnoreNotFound(err) != nil {
-			return false, fmt.Errorf("checking whether %s is being deleted: %w", key.Name, err)
-		} else if err != nil || !whole.GetDeletionTimestamp().IsZero() {
-			return true, nil
+		if err := r.env.Live.Get(ctx, key, whole); err != nil || !whole.GetDeletionTimestamp().IsZero() {
+			return true, client.IgnoreNotFound(err)
 		}
 	}
 	return false, nil
@@ -35,6 +32,6 @@ func (r reconciler) retainProviderIDs(ctx context.Context, f *facts) error {
 		return nil
 	}
 	pruned, err := r.beingPruned(ctx, f)
-	f.retainIDs = pruned || err != nil
+	f.retainIDs = pruned
 	return err
 }
