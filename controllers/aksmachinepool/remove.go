@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -122,21 +121,9 @@ func (p *pass) deleteMachines(ctx context.Context, pool *agentPool, names []stri
 	return sent, nil
 }
 
-// beingPruned tells a prune, which may have to drain nothing, from the deletion of one Machine. In a prune the
-// Machines can be deleted first, or be seen first, so it asks the API server about everything above them.
+// beingPruned tells a prune, which may have to drain nothing, from the deletion of one Machine.
 func (p *pass) beingPruned(ctx context.Context) (bool, error) {
-	key := client.ObjectKeyFromObject
-	for above, name := range map[client.Object]client.ObjectKey{
-		&infrav1.AKSMachinePool{}: key(p.Object),
-		&clusterv1.MachinePool{}:  key(p.machinePool),
-		&clusterv1.Cluster{}:      key(p.Cluster),
-		&corev1.Namespace{}:       {Name: p.Object.Namespace},
-	} {
-		if err := p.env.Live.Get(ctx, name, above); err != nil || !above.GetDeletionTimestamp().IsZero() {
-			return true, client.IgnoreNotFound(err)
-		}
-	}
-	return false, nil
+	return p.env.PoolBeingPruned(ctx, p.Object, p.machinePool, p.Cluster)
 }
 
 func (p *pass) setUnschedulable(ctx context.Context, members []member, unschedulable bool) error {

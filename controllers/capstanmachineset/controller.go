@@ -47,8 +47,8 @@ type facts struct {
 	obstacle error
 	// undecided are the machines that would be removed, had preservation decided on them.
 	undecided []string
-	// retainIDs keeps the IDs of machines that are gone in providerIDList.
-	retainIDs bool
+	// retainedIDs stay in providerIDList though their machines are gone.
+	retainedIDs []string
 }
 
 // Setup starts the controller.
@@ -112,7 +112,7 @@ func (r reconciler) reconcile(ctx context.Context, pass *controller.Pass[*infrav
 
 	templateErr := r.readTemplate(ctx, f)
 	err = r.observe(ctx, f, r.env.Client)
-	if err == nil && f.dropsProviderID() {
+	if err == nil && len(f.departedIDs()) > 0 {
 		err = r.observe(ctx, f, r.env.Live)
 	}
 	if err != nil {

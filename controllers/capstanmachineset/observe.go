@@ -98,14 +98,14 @@ func (f *facts) readMembers(ctx context.Context, reader client.Reader) error {
 	return nil
 }
 
-// dropsProviderID reports whether an ID would leave providerIDList. Cluster API then deletes its Node
+// departedIDs returns the IDs that would leave providerIDList. Cluster API then deletes their Nodes
 // undrained, so a cache is not to be trusted with that.
-func (f *facts) dropsProviderID() bool {
+func (f *facts) departedIDs() []string {
 	seen := sets.New[string]()
 	for _, m := range f.members {
 		seen.Insert(m.infra.Spec.ProviderID)
 	}
-	return !seen.HasAll(f.Object.Spec.ProviderIDList...)
+	return slices.DeleteFunc(slices.Clone(f.Object.Spec.ProviderIDList), seen.Has)
 }
 
 // describe counts a machine as ready once its Node has been ready since readyBy.

@@ -24,12 +24,10 @@ func (f *facts) report() {
 	set, census := f.Object, f.state.Census()
 
 	// Cluster API deletes the Node of an ID that leaves this list, undrained, so an ID stays until its machine is gone.
-	if !f.retainIDs {
-		set.Spec.ProviderIDList = nil
-	}
+	set.Spec.ProviderIDList = f.retainedIDs
 	preserved := 0
 	for i, m := range f.members {
-		if id := m.infra.Spec.ProviderID; id != "" && !slices.Contains(set.Spec.ProviderIDList, id) {
+		if id := m.infra.Spec.ProviderID; id != "" {
 			set.Spec.ProviderIDList = append(set.Spec.ProviderIDList, id)
 		}
 		if f.state.Machines[i].Preserved {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -26,6 +27,19 @@ func (e *Env) OwnerPool(ctx context.Context, infraPool client.Object) (*clusterv
 		return nil, err
 	}
 	return pool, nil
+}
+
+// PoolBeingPruned reports whether a pool, or anything that it is a part of, is being deleted or is gone. In a
+// prune the machines can be deleted first, or be seen first, so it reads live. A failed read counts as a prune.
+func (e *Env) PoolBeingPruned(ctx context.Context, infraPool client.Object, pool *clusterv1.MachinePool, cluster *clusterv1.Cluster) (bool, error) {
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: infraPool.GetNamespace()}}
+	for _, whole := range []client.Object{infraPool, pool, cluster, namespace} {
+		live := copyOf(whole)
+		if err := e.Live.Get(ctx, client.ObjectKeyFromObject(whole), live); err != nil || !live.GetDeletionTimestamp().IsZero() {
+			return true, client.IgnoreNotFound(err)
+		}
+	}
+	return false, nil
 }
 
 // PoolLabels are the labels by which Cluster API finds a pool's infrastructure machines, and which their Machines carry.
