@@ -32,6 +32,11 @@ type outcome struct {
 
 type failure struct{ stage, cause string }
 
+// summary is one line, so that the end of a long log still says what went wrong.
+func (f failure) summary() string {
+	return fmt.Sprintf("FAILED in %s: %.300s", f.stage, strings.Join(strings.Fields(f.cause), " "))
+}
+
 func (o *outcome) String() string { return o.chain.name + "/" + string(o.effect) }
 
 func (o *outcome) fail(stage, cause string) { o.failures = append(o.failures, failure{stage, cause}) }
@@ -80,7 +85,7 @@ func report(out io.Writer, outcomes []*outcome, chosen *regexp.Regexp) error {
 	for _, o := range outcomes {
 		unmet, result := o.missed(chosen), "ok"
 		if len(o.failures) > 0 {
-			result, failedRuns = "FAILED in "+o.failures[0].stage, failedRuns+1
+			result, failedRuns = o.failures[0].summary(), failedRuns+1
 			o.explain(out)
 		} else {
 			for _, p := range unmet {
