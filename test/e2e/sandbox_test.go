@@ -5,6 +5,9 @@ package e2e
 import (
 	"encoding/json"
 	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
 	"syscall"
 	"testing"
 
@@ -58,6 +61,12 @@ func TestSandbox(t *testing.T) {
 	step(t, w, "the manager has only its ServiceAccount's rights", func(t *testing.T, w *harness.World) {
 		_, err := w.TryKubectl("", "--kubeconfig", w.Env["MANAGER_KUBECONFIG"], "get", "clusterroles")
 		require.ErrorContains(t, err, `"system:serviceaccount:capstan-system:capstan-manager" cannot list`)
+	})
+
+	step(t, w, "starting it broke no watch of Cluster API's kinds", func(t *testing.T, w *harness.World) {
+		log, err := os.ReadFile(filepath.Join(w.Dir, "logs", "kube-apiserver.log"))
+		require.NoError(t, err)
+		require.Empty(t, regexp.MustCompile(`Terminating all watchers from cacher \w+\.cluster\.x-k8s\.io`).FindAllString(string(log), -1))
 	})
 
 	step(t, w, "metrics need a token", func(t *testing.T, w *harness.World) {

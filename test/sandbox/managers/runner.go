@@ -49,36 +49,39 @@ type Options struct {
 // Runner keeps one process for each provider's Deployment, and follows changes to it.
 type Runner struct {
 	managers map[string]*Manager
-	log      logr.Logger
+	options  Options
 	changed  chan struct{}
 	cancel   context.CancelFunc
 	loops    sync.WaitGroup
 }
 
-// Start runs the managers and waits until they are ready. Only that wait is bounded by ctx.
-func Start(ctx context.Context, options Options) (*Runner, error) {
-	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	r := &Runner{managers: map[string]*Manager{}, log: options.Log, changed: make(chan struct{}, 1), cancel: cancel}
-	if err := r.start(ctx, life, options); err != nil {
-		r.Close()
-		return nil, err
-	}
-	return r, nil
-}
-
-func (r *Runner) start(ctx, life context.Context, options Options) error {
+// New points the providers' CRDs at their managers. Call it before anything reads their kinds: the API server
+// rebuilds the watch cache of a kind in use whose CRD changes, seconds later when busy, and that breaks its watches.
+func New(ctx context.Context, options Options) (*Runner, error) {
+	r := &Runner{managers: map[string]*Manager{}, options: options, changed: make(chan struct{}, 1), cancel: func() {}}
 	for _, provider := range options.Providers {
 		m, err := newManager(provider, options, r.wake)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		r.managers[provider.Label] = m
 	}
-	if err := r.syncAll(ctx); err != nil {
+	if err := r.forEach(ctx, (*Manager).routeConversion); err != nil {
+		return nil, err
+	}
+	return r, options.Cluster.AwaitCRDChanges(ctx)
+}
+
+// Start runs the managers and waits until they are ready. Only that wait is bounded by ctx.
+// The caller calls Close, also after an error.
+func (r *Runner) Start(ctx context.Context) error {
+	var life context.Context
+	life, r.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	if err := r.forEach(ctx, (*Manager).sync); err != nil {
 		return err
 	}
 
-	factory := informers.NewSharedInformerFactory(options.Cluster.Client, 0)
+	factory := informers.NewSharedInformerFactory(r.options.Cluster.Client, 0)
 	admission := factory.Admissionregistration().V1()
 	for _, informer := range []cache.SharedIndexInformer{
 		factory.Apps().V1().Deployments().Informer(),
@@ -122,8 +125,8 @@ func (r *Runner) follow(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 		case <-r.changed:
-			if err := r.syncAll(ctx); err != nil && ctx.Err() == nil {
-				r.log.Error(err, "Will try again to run the managers")
+			if err := r.forEach(ctx, (*Manager).sync); err != nil && ctx.Err() == nil {
+				r.options.Log.Error(err, "Will try again to run the managers")
 				r.wake()
 				select {
 				case <-ctx.Done():
@@ -134,11 +137,11 @@ func (r *Runner) follow(ctx context.Context) {
 	}
 }
 
-func (r *Runner) syncAll(ctx context.Context) error {
+func (r *Runner) forEach(ctx context.Context, step func(*Manager, context.Context) error) error {
 	results := make(chan error, len(r.managers))
 	for _, m := range r.managers {
 		go func() {
-			if err := m.sync(ctx); err != nil {
+			if err := step(m, ctx); err != nil {
 				results <- fmt.Errorf("running the manager of %s: %w", m.provider.Label, err)
 				return
 			}

@@ -119,19 +119,18 @@ func (s *Sandbox) startManagers(ctx context.Context) error {
 		{Label: "control-plane-kubeadm", Name: "capi-control-plane", Binary: o.bin("capi-control-plane"), ExtraArgs: outsidePod},
 		{Label: repository.Label, Name: "manager", Binary: o.Manager, Images: o.Images, ExtraArgs: append([]string{"--webhook-host=127.0.0.1"}, o.ManagerArgs...)},
 	}
+	runner, err := managers.New(ctx, managers.Options{
+		Cluster: s.Cluster, Providers: providers, StateDir: o.file(stateDir), LogDir: o.file(logsDir),
+		ProxyURL: s.Env["SIM_PROXY_URL"], Log: o.Log,
+	})
+	if err != nil {
+		return err
+	}
+	s.Capstan = runner.Manager(repository.Label)
+	s.onClose(runner.Close)
 	steps, ctx := errgroup.WithContext(ctx)
 	steps.Go(func() error { return s.Cluster.StartControllers(ctx) })
-	steps.Go(func() error {
-		runner, err := managers.Start(ctx, managers.Options{
-			Cluster: s.Cluster, Providers: providers, StateDir: o.file(stateDir), LogDir: o.file(logsDir),
-			ProxyURL: s.Env["SIM_PROXY_URL"], Log: o.Log,
-		})
-		if err == nil {
-			s.Capstan = runner.Manager(repository.Label)
-			s.onClose(runner.Close)
-		}
-		return err
-	})
+	steps.Go(func() error { return runner.Start(ctx) })
 	return steps.Wait()
 }
 
