@@ -25,11 +25,13 @@ const (
 	handover  effect = "handover"
 	stale     effect = "stale"
 	lag       effect = "lag"
+	// staleReversed is stale with the kinds in the opposite order.
+	staleReversed effect = "stale-reversed"
 )
 
 var (
 	mixable = []effect{kill, lose, conflict, throttled, broken}
-	effects = append([]effect{none, mixed, handover, stale, lag}, mixable...)
+	effects = append([]effect{none, mixed, handover, stale, staleReversed, lag}, mixable...)
 )
 
 // at is what a run with this effect does to a point.
@@ -38,12 +40,16 @@ func (e effect) at(p point, seed uint64) effect {
 	case e == mixed:
 		sum := sha256.Sum256(fmt.Appendf(nil, "%d %s %s", seed, p.stage, p.subject()))
 		return mixable[int(sum[0])%len(mixable)]
-	case e == stale, e == lag, e == handover && p.target != azure:
+	case !e.faultsWrites(), e == handover && p.target != azure:
 		return none
 	default:
 		return e
 	}
 }
+
+func (e effect) delaysWatches() bool { return e == stale || e == staleReversed }
+
+func (e effect) faultsWrites() bool { return e != none && e != lag && !e.delaysWatches() }
 
 func (e effect) refuses() bool { return e == conflict || e == throttled || e == broken }
 

@@ -35,8 +35,8 @@ func (i *injector) serve(to target, w http.ResponseWriter, r *http.Request, next
 	switch {
 	case isWrite(r):
 		i.serveWrite(to, w, r, next)
-	case i.effect == stale && r.URL.Query().Get("watch") == "true":
-		serveLate(w, r, next)
+	case i.effect.delaysWatches() && r.URL.Query().Get("watch") == "true":
+		i.effect.serveLate(w, r, next)
 	default:
 		next.ServeHTTP(w, r)
 		if to == azure {

@@ -47,7 +47,7 @@ func main() {
 func parseFlags(args []string) (chosen settings, err error) {
 	flags := flag.NewFlagSet("faults", flag.ContinueOnError)
 	chainNames := flags.String("chain", "vm,aks", "the chains of lifecycles to run")
-	effectNames := flags.String("effect", "kill,handover,stale,lag,lose,409,429,500", "the effects to run; mixed gives each point one by -seed")
+	effectNames := flags.String("effect", "kill,handover,stale,stale-reversed,lag,lose,409,429,500", "the effects to run; mixed gives each point one by -seed")
 	points := flags.String("point", "", "fault only the points whose name matches this regular expression")
 	until := flags.String("until", "", "end each chain after the stage of this name")
 	flags.Uint64Var(&chosen.seed, "seed", 1, "picks the effects of a mixed run")

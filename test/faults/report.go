@@ -92,7 +92,7 @@ func report(out io.Writer, outcomes []*outcome, chosen *regexp.Regexp) error {
 				fmt.Fprintf(out, "%s did not reach %s\n", o, p)
 			}
 		}
-		if !slices.Contains([]effect{none, stale, lag}, o.effect) {
+		if o.effect.faultsWrites() {
 			due++
 		}
 		tried, missed, failed = tried+len(o.faulted), missed+len(unmet), failed+len(o.suspects())

@@ -8,9 +8,20 @@ import (
 	"time"
 )
 
-// serveLate delays the events of a watch by 0.5 to 3 seconds. Kinds differ in their delay, so caches also disagree.
-func serveLate(w http.ResponseWriter, r *http.Request, next http.Handler) {
-	delay := time.Duration(1+crc32.ChecksumIEEE([]byte(path.Base(r.URL.Path)))%6) * 500 * time.Millisecond
+// watchDelay is 0.5 to 3 seconds. Kinds differ in it, so caches also disagree. One order alone hides faults: a
+// set that hears of its own writes after those to its machines never acts on a stale list of them.
+func (e effect) watchDelay(resource string) time.Duration {
+	const steps = 6
+	step := crc32.ChecksumIEEE([]byte(resource)) % steps
+	if e == staleReversed {
+		step = steps - 1 - step
+	}
+	return time.Duration(1+step) * 500 * time.Millisecond
+}
+
+// serveLate delays the events of a watch.
+func (e effect) serveLate(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	delay := e.watchDelay(path.Base(r.URL.Path))
 	late := &lateWriter{ResponseWriter: w, chunks: make(chan chunk, 4096)}
 	delivered := make(chan struct{})
 	go func() {
