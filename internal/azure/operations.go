@@ -11,8 +11,13 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 )
 
-// maxFailedPolls is how often in a row a poll may fail before the operation is given up as unknown.
-const maxFailedPolls = 3
+const (
+	// maxFailedPolls is how often in a row a poll may fail before the operation is given up as unknown.
+	maxFailedPolls = 3
+	// earlyIntervals is the age, in poll intervals, below which an operation has seldom ended. In a large
+	// scale-up, polls before then would spend the reads that are needed to see the older ones end.
+	earlyIntervals = 5
+)
 
 // Operation is the last long-running write that this process made to a resource. It is a hint:
 // after a restart there is none, and the resource's own state must be enough to go on.
@@ -39,6 +44,9 @@ func (s *Session) Operation(ctx context.Context, resourceID string) Operation {
 	tracked := s.ledger.operation(id)
 	if !tracked.Running || s.Now().Before(tracked.nextPoll) {
 		return tracked.Operation
+	}
+	if s.Now().Sub(tracked.StartedAt) < earlyIntervals*s.settings.PollInterval {
+		ctx = optional(ctx)
 	}
 	response, err := s.poll(ctx, tracked.url) //nolint:bodyclose // The SDK has read and closed it.
 	switch {

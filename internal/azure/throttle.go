@@ -15,16 +15,37 @@ import (
 const (
 	// urgentShare of each bucket is kept for deletes and urgent reads, so that a scale-up cannot starve them.
 	urgentShare = 0.15
+	// neededShare of each bucket is kept from the calls that can be done without.
+	neededShare = 0.75
 	// longestWait is how long a call may hold a worker, which serves other subscriptions too.
 	longestWait = 200 * time.Millisecond
 	// defaultBackOff applies to a 429 that names no time.
 	defaultBackOff = 5 * time.Second
 )
 
-type urgentKey struct{}
+// reserveKey holds the share of each bucket that a call must leave to others.
+type reserveKey struct{}
 
 // Urgent marks the calls made with ctx as allowed to use the part of the budget kept in reserve.
-func Urgent(ctx context.Context) context.Context { return context.WithValue(ctx, urgentKey{}, true) }
+func Urgent(ctx context.Context) context.Context { return context.WithValue(ctx, reserveKey{}, 0.0) }
+
+// optional marks the calls made with ctx as worth making only while the budget is nearly whole, unless they are urgent.
+func optional(ctx context.Context) context.Context {
+	if ctx.Value(reserveKey{}) != nil {
+		return ctx
+	}
+	return context.WithValue(ctx, reserveKey{}, neededShare)
+}
+
+func reserveFor(ctx context.Context, c call) float64 {
+	if reserve, marked := ctx.Value(reserveKey{}).(float64); marked {
+		return reserve
+	}
+	if c.method == http.MethodDelete || c.last() == "deletemachines" {
+		return 0
+	}
+	return urgentShare
+}
 
 // throttle keeps a subscription's calls within Azure's limits, and obeys the 429s that come all the same.
 type throttle struct {
@@ -47,8 +68,7 @@ func newThrottle(factor float64, clock clock.PassiveClock) *throttle {
 
 // admit lets a call through, after a moment at most, or says when to come back.
 func (t *throttle) admit(ctx context.Context, c call) error {
-	urgent := ctx.Value(urgentKey{}) != nil || c.method == http.MethodDelete || c.last() == "deletemachines"
-	wait, spent := t.take(limitsOf(c), urgent)
+	wait, spent := t.take(limitsOf(c), reserveFor(ctx, c))
 	if wait > longestWait {
 		return &Error{Kind: Throttled, RetryAfter: wait, Message: "waiting for the subscription's budget of " + spent}
 	}
@@ -64,7 +84,7 @@ func (t *throttle) admit(ctx context.Context, c call) error {
 }
 
 // take draws one token from every bucket, unless the wait for the emptiest is too long.
-func (t *throttle) take(limits []limit, urgent bool) (wait time.Duration, emptiest string) {
+func (t *throttle) take(limits []limit, reserve float64) (wait time.Duration, emptiest string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	now := t.clock.Now()
@@ -72,8 +92,8 @@ func (t *throttle) take(limits []limit, urgent bool) (wait time.Duration, emptie
 	for _, l := range limits {
 		b := t.bucket(l)
 		needed := 1.0
-		if !urgent && l.resource == "" {
-			needed += urgentShare * float64(b.Burst()-1)
+		if l.resource == "" {
+			needed += reserve * float64(b.Burst()-1)
 		}
 		refill := time.Duration((needed - b.TokensAt(now)) / float64(b.Limit()) * float64(time.Second))
 		if longest := max(refill, b.closedUntil.Sub(now)); longest > wait {
