@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -112,6 +113,9 @@ func (s *Sandbox) checkCRDs(ctx context.Context) error {
 func (s *Sandbox) Reinstall(ctx context.Context) error {
 	s.reinstalling.Lock()
 	defer s.reinstalling.Unlock()
+	if err := process.Poll(ctx, s.probeNamespaceGone); err != nil {
+		return err
+	}
 	if err := errors.Join(s.options.writeClusterctlConfig(ctx), s.checkCRDs(ctx)); err != nil {
 		return err
 	}
@@ -121,6 +125,16 @@ func (s *Sandbox) Reinstall(ctx context.Context) error {
 		return errors.Join(deleteErr, err)
 	}
 	return s.Capstan.Start(ctx)
+}
+
+// probeNamespaceGone passes once the namespace in which the last clusterctl init tried cert-manager is gone.
+// An init that finds it terminating takes it for made, and then fails to fill it until it times out.
+func (s *Sandbox) probeNamespaceGone(ctx context.Context) error {
+	namespace, err := s.Cluster.Client.CoreV1().Namespaces().Get(ctx, "cert-manager-test", metav1.GetOptions{})
+	if err == nil && !namespace.DeletionTimestamp.IsZero() {
+		return fmt.Errorf("namespace %s is still terminating", namespace.Name)
+	}
+	return client.IgnoreNotFound(err)
 }
 
 func (s *Sandbox) clusterctl(ctx context.Context, command string) error {
