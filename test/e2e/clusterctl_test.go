@@ -73,13 +73,6 @@ func (j *journey) atOrigin(t *testing.T, w *harness.World) *harness.World {
 
 func (*journey) atTarget(t *testing.T, w *harness.World) *harness.World { return w.For(t) }
 
-func runClusterctl(w *harness.World, args ...string) string {
-	w.T.Helper()
-	output, err := w.Run("", "clusterctl", append(args, "--config", w.Env["CLUSTERCTL_CONFIG"])...)
-	require.NoError(w.T, err)
-	return output
-}
-
 func (j *journey) installFromRelease(t *testing.T) {
 	releases, args := makeReleases(t)
 	origin, err := harness.Start(filepath.Join(harness.Root(), ".sandbox", "e2e-origin"),
@@ -95,7 +88,7 @@ func (j *journey) installFromRelease(t *testing.T) {
 	for _, w := range []*harness.World{j.aks, j.lost} {
 		require.NoError(t, origin.Client.Create(w.Ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: w.Namespace}}))
 	}
-	require.Equal(t, releaseImage(firstRelease), managerStatus(j.atOrigin(t, j.aks)).Image)
+	require.Equal(t, releaseImage(firstRelease), j.atOrigin(t, j.aks).ManagerStatus().Image)
 }
 
 // checkPod asks the API server's own admission, since the sandbox runs no pod.
@@ -215,7 +208,7 @@ func (j *journey) describe(t *testing.T) {
 		j.aks: {"CapstanCluster $NAMESPACE/$NAME", "AKSControlPlane $NAMESPACE/$NAME", "MachinePool $NAMESPACE/$NAME-system", "AKSMachinePool $NAMESPACE/$NAME-system"},
 		j.vms: {"CapstanCluster $NAMESPACE/$NAME", "KubeadmControlPlane $NAMESPACE/$NAME-control-plane", "CapstanMachineSet $NAMESPACE/$NAME-workers"},
 	} {
-		tree := runClusterctl(j.atOrigin(t, w), "describe", "cluster", w.Name, "--namespace", w.Namespace, "--echo", "--grouping=false")
+		tree := j.atOrigin(t, w).Clusterctl("describe", "cluster", w.Name, "--namespace", w.Namespace, "--echo", "--grouping=false")
 		for _, object := range objects {
 			require.Contains(t, tree, w.Expand(object))
 		}
@@ -224,9 +217,9 @@ func (j *journey) describe(t *testing.T) {
 
 func (j *journey) upgrade(t *testing.T) {
 	w := j.atOrigin(t, j.aks)
-	require.Contains(t, runClusterctl(w, "upgrade", "plan"), nextRelease)
-	runClusterctl(w, "upgrade", "apply", "--infrastructure", "capstan:"+nextRelease, "--wait-providers")
-	require.Equal(t, releaseImage(nextRelease), managerStatus(w).Image)
+	require.Contains(t, w.Clusterctl("upgrade", "plan"), nextRelease)
+	w.Clusterctl("upgrade", "apply", "--infrastructure", "capstan:"+nextRelease, "--wait-providers")
+	require.Equal(t, releaseImage(nextRelease), w.ManagerStatus().Image)
 	require.Contains(t, w.ManagerLog(), fmt.Sprintf("version=%q", nextRelease))
 
 	_, err := j.atOrigin(t, j.lost).DryRun(j.lostManifest.Only("AKSMachineTemplate", "-system").Edit("", "", "spec: {template: {spec: {vmSize: Standard_D8s_v5}}}"))
@@ -238,7 +231,7 @@ func (j *journey) upgrade(t *testing.T) {
 func (j *journey) move(t *testing.T) {
 	from, aks, vms := j.atOrigin(t, j.aks), j.aks.For(t), j.vms.For(t)
 	resources := aks.Resources()
-	runClusterctl(from, "move", "--namespace", from.Namespace, "--to-kubeconfig", sandbox.Env["KUBECONFIG"])
+	from.Clusterctl("move", "--namespace", from.Namespace, "--to-kubeconfig", sandbox.Env["KUBECONFIG"])
 	from.WaitNoObjects()
 
 	require.True(t, aks.Exists("AKSMachineTemplate", "-system"))
@@ -262,19 +255,19 @@ func (j *journey) checkIdentities(t *testing.T) {
 
 func (j *journey) deleteProvider(t *testing.T) {
 	w := j.atOrigin(t, j.lost)
-	runClusterctl(w, "delete", "--infrastructure", "capstan")
-	w.Until("the manager to stop", func() bool { return managerStatus(w).PID == 0 })
+	w.Clusterctl("delete", "--infrastructure", "capstan")
+	w.Until("the manager to stop", func() bool { return w.ManagerStatus().PID == 0 })
 	require.Empty(t, administrator(w).Kubectl("", "get", "deployments,validatingwebhookconfigurations",
 		"--selector", clusterv1.ProviderNameLabel+"="+repository.Label, "--output", "name"))
 	require.True(t, w.Exists("AKSControlPlane", ""))
 
-	runClusterctl(w, "init", "--infrastructure", "capstan:"+nextRelease, "--wait-providers")
+	w.Clusterctl("init", "--infrastructure", "capstan:"+nextRelease, "--wait-providers")
 	j.requireNoWrites(w)
 }
 
 func (j *journey) loseOrigin(t *testing.T) {
 	w := j.lost.For(t)
-	manager, resources := managerStatus(j.atOrigin(t, j.lost)), w.Resources()
+	manager, resources := j.atOrigin(t, j.lost).ManagerStatus(), w.Resources()
 	node := j.atOrigin(t, j.lost).WaitMachines("-workers", 1)[0].Spec.ProviderID
 	j.origin.Stop()
 	require.ErrorIs(t, syscall.Kill(manager.PID, 0), syscall.ESRCH, "a sandbox must leave no process behind")
@@ -292,14 +285,14 @@ func (j *journey) restoreBackup(t *testing.T) {
 	aks, vms, backup := j.aks.For(t), j.vms.For(t), t.TempDir()
 	app := vms.App("shop", 1, 0, corev1.PodSpec{})
 	pods := app.PodNames()
-	runClusterctl(aks, "move", "--namespace", aks.Namespace, "--to-directory", backup)
+	aks.Clusterctl("move", "--namespace", aks.Namespace, "--to-directory", backup)
 	for _, w := range []*harness.World{aks, vms} {
 		w.Patch("CapstanCluster", "", orphanEverything)
 		w.WaitReady("CapstanCluster", "")
 	}
 	pruneNamespace(aks)
 
-	runClusterctl(aks, "move", "--from-directory", backup)
+	aks.Clusterctl("move", "--from-directory", backup)
 	j.waitUp(t, j.atTarget)
 	j.requireNoWrites(aks)
 	require.Equal(t, pods, app.PodNames())

@@ -24,7 +24,7 @@ func TestMain(m *testing.M) {
 	}
 	code := m.Run()
 	sandbox.Stop()
-	if faults := faultsInManagerLog(); len(faults) > 0 {
+	if faults := sandbox.FaultsInManagerLog(); len(faults) > 0 {
 		fmt.Fprintf(os.Stderr, "FAIL: the manager's log shows:\n%s", strings.Join(faults[:min(len(faults), 10)], ""))
 		code = 1
 	}
@@ -45,24 +45,6 @@ func open() (err error) {
 	}
 	sandbox, err = harness.Start(filepath.Join(harness.Root(), ".sandbox", "e2e"), "--manager", cmp.Or(os.Getenv("E2E_MANAGER"), harness.Bin("manager")))
 	return err
-}
-
-// faultsInManagerLog finds what no test may cause, whatever it was about: a panic, a data race,
-// a request that the shipped RBAC refuses, or a secret.
-func faultsInManagerLog() []string {
-	signs := []string{
-		"Observed a panic", "DATA RACE", `User \"system:serviceaccount:capstan-system`, `User "system:serviceaccount:capstan-system`,
-		sandbox.Env["AZURE_CLIENT_SECRET"], "PRIVATE KEY",
-	}
-	var faults []string
-	for line := range strings.Lines(sandbox.ManagerLog()) {
-		for _, sign := range signs {
-			if strings.Contains(line, sign) {
-				faults = append(faults, line)
-			}
-		}
-	}
-	return faults
 }
 
 // newWorld makes the test parallel and gives it a namespace and a subscription of its own.

@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -16,18 +15,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/capstan-provider/capstan/test/harness"
-	"github.com/capstan-provider/capstan/test/sandbox/managers"
 )
-
-func managerStatus(w *harness.World) managers.Status {
-	w.T.Helper()
-	response, err := http.Get(w.Env["SANDBOX_URL"] + "/manager")
-	require.NoError(w.T, err)
-	defer response.Body.Close()
-	var status managers.Status
-	require.NoError(w.T, json.NewDecoder(response.Body).Decode(&status))
-	return status
-}
 
 // TestSandbox is not parallel, so it has the manager to itself.
 func TestSandbox(t *testing.T) {
@@ -38,13 +26,13 @@ func TestSandbox(t *testing.T) {
 	}
 
 	step(t, w, "concurrent restarts leave one new manager", func(t *testing.T, w *harness.World) {
-		before, results := managerStatus(w), make(chan error)
+		before, results := w.ManagerStatus(), make(chan error)
 		for range 2 {
 			go func() { results <- control("restart-manager") }()
 		}
 		require.NoError(t, <-results)
 		require.NoError(t, <-results)
-		after := managerStatus(w)
+		after := w.ManagerStatus()
 		require.ErrorIs(t, syscall.Kill(before.PID, 0), syscall.ESRCH)
 		require.NotZero(t, after.PID)
 		require.Equal(t, before.Crashes, after.Crashes)
@@ -52,7 +40,7 @@ func TestSandbox(t *testing.T) {
 
 	step(t, w, "the manager can be stopped and started", func(t *testing.T, w *harness.World) {
 		require.NoError(t, control("stop-manager"))
-		stopped := managerStatus(w)
+		stopped := w.ManagerStatus()
 		require.NoError(t, control("start-manager"))
 		require.Zero(t, stopped.PID)
 		require.Contains(t, w.Metrics(), `leader_election_master_status{name="capstan-leader-election"} 1`)

@@ -70,6 +70,13 @@ func (w *World) App(name string, replicas, minAvailable int, placement corev1.Po
 	return app
 }
 
+// For returns the same app for the world of another subtest.
+func (a *App) For(w *World) *App {
+	view := *a
+	view.w = w
+	return &view
+}
+
 // Pods are the app's pods that run on a node and are not being deleted.
 func (a *App) Pods() []corev1.Pod {
 	a.w.T.Helper()

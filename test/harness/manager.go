@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -12,6 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capstan-provider/capstan/test/sandbox/managers"
 )
 
 // restarts lets tests that read the manager's memory (metrics, Events not yet sent) keep others from killing it.
@@ -45,6 +48,17 @@ func (w *World) HoldRestarts(steps func()) {
 	count(1)
 	defer count(-1)
 	steps()
+}
+
+// ManagerStatus says which build of Capstan the sandbox runs, and as which process.
+func (w *World) ManagerStatus() managers.Status {
+	w.T.Helper()
+	response, err := http.Get(w.Env["SANDBOX_URL"] + "/manager")
+	require.NoError(w.T, err)
+	defer response.Body.Close()
+	var status managers.Status
+	require.NoError(w.T, json.NewDecoder(response.Body).Decode(&status))
+	return status
 }
 
 // Metrics is the manager's metrics page.

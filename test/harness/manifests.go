@@ -116,6 +116,14 @@ func (m Manifest) YAML() string {
 	return strings.Join(documents, "---\n")
 }
 
+// Clusterctl runs a clusterctl command that must succeed, and returns all that it printed.
+func (w *World) Clusterctl(args ...string) string {
+	w.T.Helper()
+	output, err := w.Run("", "clusterctl", append(args, "--config", w.Env["CLUSTERCTL_CONFIG"])...)
+	require.NoError(w.T, err)
+	return output
+}
+
 // TryKubectl runs kubectl in the world's namespace, and returns all that it printed, warnings too.
 func (w *World) TryKubectl(stdin string, args ...string) (string, error) {
 	return w.Run(stdin, "kubectl", append([]string{"--namespace", w.Namespace, "--cache-dir", w.Dir + "/kubectl-cache"}, args...)...)

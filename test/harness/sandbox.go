@@ -171,3 +171,21 @@ func (s *Sandbox) ManagerLog() string {
 	utilruntime.Must(err)
 	return string(log)
 }
+
+// FaultsInManagerLog finds what no test may cause, whatever it was about: a panic, a data race,
+// a request that the shipped RBAC refuses, or a secret.
+func (s *Sandbox) FaultsInManagerLog() []string {
+	signs := []string{
+		"Observed a panic", "DATA RACE", `User \"system:serviceaccount:capstan-system`, `User "system:serviceaccount:capstan-system`,
+		s.Env["AZURE_CLIENT_SECRET"], "PRIVATE KEY",
+	}
+	var faults []string
+	for line := range strings.Lines(s.ManagerLog()) {
+		for _, sign := range signs {
+			if strings.Contains(line, sign) {
+				faults = append(faults, line)
+			}
+		}
+	}
+	return faults
+}
