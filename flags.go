@@ -16,11 +16,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/capstan-provider/capstan/internal/azure"
-	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/internal/manager"
 )
 
 type options struct {
-	controllers controller.Settings
+	controllers manager.Settings
 	azure       azure.Settings
 	manager     flags.ManagerOptions
 	webhook     webhook.Options
@@ -44,7 +44,7 @@ func (o *options) addFlags(set *pflag.FlagSet) {
 	set.IntVar(&c.Concurrency, "concurrency", 10, "How many objects of each kind are reconciled at once.")
 	set.DurationVar(&c.SyncPeriod, "sync-period", 10*time.Minute, "How often Azure is compared with the manifests when nothing is happening.")
 	set.DurationVar(&c.PollInterval, "poll-interval", 10*time.Second, "How often something that is changing is looked at.")
-	set.DurationVar(&c.LeftoverScanPeriod, "leftover-scan-period", time.Hour, "How often Azure is searched for marked resources that have no object.")
+	set.DurationVar(&c.LeftoverScanPeriod, "leftover-scan-period", time.Hour, "How often Azure is searched for a cluster's resources that have no object.")
 	set.StringVar(&o.gateway, "gateway", "", "The Gateway, as namespace/name, that publishes API servers of type Gateway.")
 	set.Int32Var(&c.Gateway.Port, "gateway-port", 443, "The port at which clients reach the Gateway's TLS passthrough listener.")
 	set.StringVar(&c.Gateway.Domain, "gateway-domain", "", "The DNS domain whose subdomains resolve to the Gateway.")

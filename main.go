@@ -19,7 +19,7 @@ import (
 
 	"github.com/capstan-provider/capstan/controllers"
 	"github.com/capstan-provider/capstan/internal/azure"
-	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/internal/manager"
 	"github.com/capstan-provider/capstan/internal/webhooks"
 )
 
@@ -50,12 +50,8 @@ func run(ctx context.Context, chosen *options) error {
 	if err != nil {
 		return fmt.Errorf("creating the manager: %w", err)
 	}
-	env, err := controller.NewEnv(ctx, mgr, chosen.controllers, azure.NewConnector(chosen.azure))
-	if err != nil {
-		return err
-	}
 	serving := mgr.GetWebhookServer().StartedChecker()
-	if err := errors.Join(controllers.Setup(ctx, mgr, env), webhooks.Setup(mgr),
+	if err := errors.Join(controllers.Setup(ctx, mgr, chosen.controllers, azure.NewConnector(chosen.azure)), webhooks.Setup(mgr),
 		mgr.AddReadyzCheck("webhook", serving), mgr.AddHealthzCheck("webhook", serving)); err != nil {
 		return err
 	}
@@ -68,7 +64,7 @@ func newManager(chosen *options) (ctrl.Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.QPS, config.Burst, config.UserAgent = chosen.kubeQPS, chosen.kubeBurst, controller.Name+"/"+version
+	config.QPS, config.Burst, config.UserAgent = chosen.kubeQPS, chosen.kubeBurst, manager.Name+"/"+version
 	tlsOptions, metricsOptions, err := flags.GetManagerOptions(chosen.manager)
 	if err != nil {
 		return nil, err
@@ -79,9 +75,9 @@ func newManager(chosen *options) (ctrl.Manager, error) {
 	}
 	chosen.webhook.TLSOpts = tlsOptions
 	return ctrl.NewManager(config, ctrl.Options{
-		Scheme:                        controller.Scheme(),
+		Scheme:                        manager.Scheme(),
 		Cache:                         cacheOptions,
-		Client:                        controller.ClientOptions(),
+		Client:                        manager.ClientOptions(),
 		Metrics:                       *metricsOptions,
 		WebhookServer:                 webhook.NewServer(chosen.webhook),
 		HealthProbeBindAddress:        chosen.healthAddress,

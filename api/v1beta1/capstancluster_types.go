@@ -82,7 +82,7 @@ type ClusterDeletionPolicy struct {
 	AzureResources AzureResourcesPolicy `json:"azureResources,omitempty"`
 
 	// leftovers says what happens, while the cluster lives, to a VM, network interface or disk that has
-	// its mark and no object: Report (the default) or Delete. Leftovers always go with the cluster.
+	// its owner tag and no object: Report (the default) or Delete. Leftovers always go with the cluster.
 	// +optional
 	Leftovers LeftoverPolicy `json:"leftovers,omitempty"`
 }
@@ -147,7 +147,7 @@ type CapstanClusterStatus struct {
 	// +optional
 	Network NetworkStatus `json:"network,omitempty,omitzero"`
 
-	// leftovers are the first 100 VMs, network interfaces and disks that had this cluster's mark and
+	// leftovers are the first 100 VMs, network interfaces and disks that had this cluster's owner tag and
 	// no object at the last scan.
 	// +optional
 	// +listType=atomic

@@ -37,7 +37,7 @@ const (
 	// WaitingForMachinePoolReason means that no MachinePool owns this pool. If it lasts, check the
 	// MachinePool's spec.template.spec.infrastructureRef.
 	WaitingForMachinePoolReason = "WaitingForMachinePool"
-	// ConflictReason means that Azure holds a resource of this name that is not marked as this cluster's.
+	// ConflictReason means that Azure holds a resource of this name that lacks this cluster's owner tag.
 	// Capstan leaves it alone. Choose another name, or remove that resource.
 	ConflictReason = "Conflict"
 	// InternalErrorReason means that a step failed and is being retried. If it lasts, read the manager's log.
@@ -78,4 +78,22 @@ const (
 	// WorkloadUnreachableReason means that the cluster's API server cannot be reached, so budgets cannot be
 	// seen. Restore access, or change spec.deletion.podDisruptionBudgets.
 	WorkloadUnreachableReason = "WorkloadUnreachable"
+	// WaitingForPreDrainHookReason means that another controller's hook, which the message names, holds the
+	// drain of a Machine. If it lasts, look at that controller. Removing the annotation lets the drain begin.
+	WaitingForPreDrainHookReason = "WaitingForPreDrainHook"
+	// WaitingForPreTerminateHookReason means that another controller's hook, which the message names, holds the
+	// deletion in Azure. If it lasts, look at that controller. Removing the annotation lets the deletion go on.
+	WaitingForPreTerminateHookReason = "WaitingForPreTerminateHook"
+	// WaitingForVolumeDetachReason means that a drained Node still has volumes attached. If it lasts, look at the
+	// CSI driver, or annotate the Machine with machine.cluster.x-k8s.io/exclude-wait-for-node-volume-detach.
+	WaitingForVolumeDetachReason = "WaitingForVolumeDetach"
+	// MachinePausedReason means that the Machine in the message is paused, so its node is neither drained nor
+	// deleted. Remove its cluster.x-k8s.io/paused annotation.
+	MachinePausedReason = "MachinePaused"
+	// SupersededReason means that the MachinePool now names another infrastructure pool. This one loses its
+	// nodes once the other's are Ready. Delete it.
+	SupersededReason = "Superseded"
+	// WaitingForNewPoolReason means that a superseded pool keeps its nodes until those of the pool that its
+	// MachinePool now names are Ready. If it lasts, read that pool's conditions.
+	WaitingForNewPoolReason = "WaitingForNewPool"
 )

@@ -14,17 +14,20 @@ import (
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=aksbootstrapconfigs,verbs=get;list;watch
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=aksbootstrapconfigs/status,verbs=patch
 
-// Setup registers the controller.
-func Setup(_ context.Context, mgr ctrl.Manager, env *controller.Env) error {
-	return env.Builder(mgr, "aksbootstrapconfig", &infrav1.AKSBootstrapConfig{}, &infrav1.AKSBootstrapConfigList{}).
+// Reconciler reconciles AKSBootstrapConfigs.
+type Reconciler struct{ *controller.Frame }
+
+// SetupWithManager registers the controller.
+func (r *Reconciler) SetupWithManager(_ context.Context, mgr ctrl.Manager) error {
+	return r.Builder(mgr, "aksbootstrapconfig", &infrav1.AKSBootstrapConfig{}, &infrav1.AKSBootstrapConfigList{}).
 		Complete(reconcile.Func(func(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-			return controller.Run(ctx, env, request, &infrav1.AKSBootstrapConfig{}, markReady)
+			return controller.Run(ctx, r.Frame, request, &infrav1.AKSBootstrapConfig{}, setReady)
 		}))
 }
 
-func markReady(_ context.Context, pass *controller.Pass[*infrav1.AKSBootstrapConfig]) (ctrl.Result, error) {
-	pass.Object.Status.Initialization.DataSecretCreated = new(true)
-	pass.Object.Status.DataSecretName = new("")
-	controller.SetReady(pass.Object, controller.True(infrav1.ReadyCondition, infrav1.ReadyReason, ""))
+func setReady(_ context.Context, s *controller.Scope[*infrav1.AKSBootstrapConfig]) (ctrl.Result, error) {
+	s.Object.Status.Initialization.DataSecretCreated = new(true)
+	s.Object.Status.DataSecretName = new("")
+	controller.SetReady(s.Object, controller.True(infrav1.ReadyCondition, infrav1.ReadyReason, ""))
 	return ctrl.Result{}, nil
 }

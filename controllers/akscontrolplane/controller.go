@@ -7,7 +7,7 @@ import (
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/util/flowcontrol"
+	"k8s.io/client-go/tools/record"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/secret"
@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/account"
 	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
 	"github.com/capstan-provider/capstan/internal/controller"
@@ -29,18 +30,21 @@ import (
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinepools,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;create;patch
 
-type pass = controller.Pass[*infrav1.AKSControlPlane]
+type scope = controller.Scope[*infrav1.AKSControlPlane]
 
-type reconciler struct {
-	env *controller.Env
-	// repeats spaces out a request that did not have its effect the last time.
-	repeats *flowcontrol.Backoff
+// Reconciler reconciles AKSControlPlanes.
+type Reconciler struct {
+	*controller.Frame
+	Accounts account.Resolver
+	Recorder record.EventRecorder
+	// TokenFrame is a secondary frame, for the controller that renews tokens.
+	TokenFrame *controller.Frame
 }
 
-// Setup registers the controller of managed clusters, and the one that renews their Entra tokens.
-func Setup(_ context.Context, mgr ctrl.Manager, env *controller.Env) error {
+// SetupWithManager registers the controller of managed clusters, and the one that renews their Entra tokens.
+func (r *Reconciler) SetupWithManager(_ context.Context, mgr ctrl.Manager) error {
 	list := &infrav1.AKSControlPlaneList{}
-	inCluster := handler.EnqueueRequestsFromMapFunc(env.InCluster(list))
+	inCluster := handler.EnqueueRequestsFromMapFunc(r.InCluster(list))
 	poolChanged := controller.OnChange(func(before, after *infrav1.AKSMachinePool) bool {
 		return before.Generation != after.Generation || !maps.Equal(before.Labels, after.Labels)
 	})
@@ -48,52 +52,52 @@ func Setup(_ context.Context, mgr ctrl.Manager, env *controller.Env) error {
 		return object.GetName() == secret.Name(controller.ClusterName(object), secret.Kubeconfig)
 	}))
 	return errors.Join(
-		env.Builder(mgr, "akscontrolplane", &infrav1.AKSControlPlane{}, list).
+		r.Builder(mgr, "akscontrolplane", &infrav1.AKSControlPlane{}, list).
 			Watches(&infrav1.AKSMachinePool{}, inCluster, builder.WithPredicates(poolChanged)).
 			Watches(&corev1.Secret{}, inCluster, kubeconfigs).
-			Complete(&reconciler{env: env, repeats: flowcontrol.NewBackOff(env.PollInterval, env.SyncPeriod)}),
-		env.Builder(mgr, "akscontrolplane-token", &infrav1.AKSControlPlane{}, list).
+			Complete(r),
+		r.Builder(mgr, "akscontrolplane-token", &infrav1.AKSControlPlane{}, list).
 			Watches(&corev1.Secret{}, inCluster, kubeconfigs).
-			Complete(&tokenRenewer{env: env}),
+			Complete(&tokenRenewer{Frame: r.TokenFrame, Accounts: r.Accounts}),
 	)
 }
 
 // Reconcile makes one pass over an AKSControlPlane.
-func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	return controller.Run(ctx, r.env, request, &infrav1.AKSControlPlane{}, func(ctx context.Context, p *pass) (ctrl.Result, error) {
-		p.Object.Status.ExternalManagedControlPlane = new(true)
-		if p.Deleting() {
-			return r.reconcileDelete(ctx, p)
+func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	return controller.Run(ctx, r.Frame, request, &infrav1.AKSControlPlane{}, func(ctx context.Context, s *scope) (ctrl.Result, error) {
+		s.Object.Status.ExternalManagedControlPlane = new(true)
+		if s.Deleting() {
+			return r.reconcileDelete(ctx, s)
 		}
-		return r.report(p.Object, r.converge(ctx, p))
+		return r.report(s.Object, r.reconcileNormal(ctx, s))
 	})
 }
 
-// converge takes one step towards the manifest. It returns nil only if there is none left to take.
-func (r *reconciler) converge(ctx context.Context, p *pass) error {
-	if !isControlPlaneOf(p.Cluster, p.Object) {
-		return halted(infrav1.WaitingForClusterReason, "Waiting for a Cluster whose controlPlaneRef names this object")
+// reconcileNormal takes one step towards the manifest. It returns nil only if there is none left to take.
+func (r *Reconciler) reconcileNormal(ctx context.Context, s *scope) error {
+	if !isControlPlaneOf(s.Cluster, s.Object) {
+		return controller.Blockedf(infrav1.WaitingForClusterReason, "Waiting for a Cluster whose controlPlaneRef names this object")
 	}
-	if p.ClusterDeleting() {
-		return halted(infrav1.DeletingReason, "The Cluster is being deleted")
+	if s.ClusterDeleting() {
+		return controller.Blockedf(infrav1.DeletingReason, "The Cluster is being deleted")
 	}
-	if err := p.AddFinalizer(ctx, infrav1.AKSControlPlaneFinalizer); err != nil {
+	if err := s.AddFinalizer(ctx, infrav1.AKSControlPlaneFinalizer); err != nil {
 		return err
 	}
-	managed, err := r.observe(ctx, p)
+	managed, err := r.observe(ctx, s)
 	if err != nil {
 		return err
 	}
 	if managed.live == nil {
-		return r.create(ctx, p, managed)
+		return r.create(ctx, s, managed)
 	}
-	if err := r.claim(p, managed); err != nil {
+	if err := r.claim(s, managed); err != nil {
 		return err
 	}
 	// A kubeconfig that cannot be had must not hold back the update that would mend it.
-	kubeconfigErr := r.publish(ctx, p, managed)
-	if err := r.update(ctx, p, managed); err != nil {
-		if _, isHalt := errors.AsType[halt](err); !isHalt || kubeconfigErr == nil {
+	kubeconfigErr := r.publish(ctx, s, managed)
+	if err := r.update(ctx, s, managed); err != nil {
+		if controller.RetryOf(err) != controller.Watch || kubeconfigErr == nil {
 			return err
 		}
 	}
@@ -110,7 +114,7 @@ func isControlPlaneOf(cluster *clusterv1.Cluster, controlPlane client.Object) bo
 
 // managedCluster is what one pass saw in Azure, and its means of writing there.
 type managedCluster struct {
-	account *controller.Account
+	account *account.Account
 	client  *aks.Client
 	ref     aks.ClusterRef
 	// live is nil if the cluster does not exist.
@@ -118,30 +122,35 @@ type managedCluster struct {
 	operation azure.Operation
 }
 
-func (m *managedCluster) marked() bool { return m.live.Mark == m.ref.Mark }
+func (m *managedCluster) owned() bool { return m.live.OwnerTag == m.ref.OwnerTag }
 
 // busy includes an operation of ours whose end has not been read yet, since that end says why it failed.
 func (m *managedCluster) busy() bool { return m.live.Busy() || m.operation.Running }
 
-func (r *reconciler) observe(ctx context.Context, p *pass) (*managedCluster, error) {
-	clusterName := controller.ClusterName(p.Object)
-	account, err := r.env.Account(ctx, p.Object.Namespace, clusterName)
+// refused tells a write that Azure did not accept from one that backs off after its operation failed.
+func (m *managedCluster) refused(state azure.WriteState, err error) bool {
+	return state == azure.Failed || (err != nil && !errors.Is(err, m.operation.Err))
+}
+
+func (r *Reconciler) observe(ctx context.Context, s *scope) (*managedCluster, error) {
+	clusterName := controller.ClusterName(s.Object)
+	acct, err := r.Accounts.For(ctx, s.Object.Namespace, clusterName)
 	if err != nil {
 		return nil, err
 	}
-	if !p.Deleting() && !ptr.Deref(account.CapstanCluster.Status.Initialization.Provisioned, false) {
-		return nil, halted(infrav1.WaitingForClusterReason, "Waiting for CapstanCluster %s to be provisioned", account.CapstanCluster.Name)
+	if !s.Deleting() && !ptr.Deref(acct.CapstanCluster.Status.Initialization.Provisioned, false) {
+		return nil, controller.Blockedf(infrav1.WaitingForClusterReason, "Waiting for CapstanCluster %s to be provisioned", acct.CapstanCluster.Name)
 	}
 	managed := &managedCluster{
-		account: account,
-		ref:     aks.ClusterRef{Group: account.ResourceGroup, Name: aks.ClusterName(p.Object, clusterName), Mark: account.Mark},
+		account: acct,
+		ref:     aks.ClusterRef{Group: acct.ResourceGroup, Name: aks.ClusterName(s.Object, clusterName), OwnerTag: acct.OwnerTag},
 	}
-	if managed.client, err = aks.For(account.Session); err != nil {
+	if managed.client, err = aks.For(acct.Session); err != nil {
 		return nil, err
 	}
 	managed.operation = managed.client.ClusterOperation(ctx, managed.ref)
 	freshness := azure.Cached
-	if p.Deleting() {
+	if s.Deleting() {
 		freshness = azure.Fresh
 	}
 	managed.live, err = managed.client.Cluster(ctx, managed.ref, freshness)
@@ -149,22 +158,22 @@ func (r *reconciler) observe(ctx context.Context, p *pass) (*managedCluster, err
 }
 
 // claim decides whether an existing cluster is this object's to manage or observe.
-func (r *reconciler) claim(p *pass, managed *managedCluster) error {
+func (r *Reconciler) claim(s *scope, managed *managedCluster) error {
 	live := managed.live
 	switch {
-	case managed.marked():
-	case live.Mark != "":
-		return unavailable(p.Object, infrav1.ConflictReason,
-			"Managed cluster %s belongs to Cluster %s and is left alone. Delete this Cluster and apply it with another name or resource group", live.ID, live.Mark)
-	case p.Object.Spec.Adoption == "":
-		return unavailable(p.Object, infrav1.ConflictReason,
-			"Managed cluster %s exists without the tag %s and is left alone. Set spec.adoption: Observe to take it over, or delete this Cluster and apply it with another name", live.ID, azure.MarkTag)
+	case managed.owned():
+	case live.OwnerTag != "":
+		return unavailable(s.Object, infrav1.ConflictReason,
+			"Managed cluster %s belongs to Cluster %s and is left alone. Delete this Cluster and apply it with another name or resource group", live.ID, live.OwnerTag)
+	case s.Object.Spec.Adoption == "":
+		return unavailable(s.Object, infrav1.ConflictReason,
+			"Managed cluster %s exists without the tag %s and is left alone. Set spec.adoption: Observe to take it over, or delete this Cluster and apply it with another name", live.ID, azure.OwnerTagKey)
 	case !managed.account.AllowAdoption:
-		return unavailable(p.Object, infrav1.AdoptionNotAllowedReason,
+		return unavailable(s.Object, infrav1.AdoptionNotAllowedReason,
 			"CapstanIdentity %s does not allow adoption: set its spec.allowAdoption", managed.account.CapstanCluster.Spec.IdentityRef.Name)
 	}
 	if live.Deleting() {
-		return unavailable(p.Object, infrav1.ManagedClusterGoneReason, "Managed cluster %s is being deleted outside Capstan", live.ID)
+		return unavailable(s.Object, infrav1.ManagedClusterGoneReason, "Managed cluster %s is being deleted outside Capstan", live.ID)
 	}
 	return nil
 }

@@ -2,9 +2,7 @@ package akscontrolplane
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -21,31 +19,28 @@ import (
 	"github.com/capstan-provider/capstan/internal/controller"
 )
 
-func (r *reconciler) reconcileDelete(ctx context.Context, p *pass) (ctrl.Result, error) {
-	err := r.remove(ctx, p)
+func (r *Reconciler) reconcileDelete(ctx context.Context, s *scope) (ctrl.Result, error) {
+	err := r.delete(ctx, s)
 	if err == nil {
-		controllerutil.RemoveFinalizer(p.Object, infrav1.AKSControlPlaneFinalizer)
+		controllerutil.RemoveFinalizer(s.Object, infrav1.AKSControlPlaneFinalizer)
 		return ctrl.Result{}, nil
 	}
 	reason, message := controller.Reason(err), err.Error()
 	if reason != infrav1.DeletingReason && reason != infrav1.WaitingForClusterDeletionReason {
 		message = "The managed cluster remains: " + message + ". To leave it in Azure, set the CapstanCluster's spec.deletion.azureResources to Orphan"
 	}
-	conditions.Set(p.Object, controller.True(infrav1.DeletingCondition, reason, message))
-	controller.SetReady(p.Object, controller.False(infrav1.ReadyCondition, infrav1.DeletingReason, message))
-	if _, isHalt := errors.AsType[halt](err); isHalt {
-		return r.env.Rest(), nil
-	}
+	conditions.Set(s.Object, controller.True(infrav1.DeletingCondition, reason, message))
+	controller.SetReady(s.Object, controller.False(infrav1.ReadyCondition, infrav1.DeletingReason, message))
 	return ctrl.Result{}, err
 }
 
-// remove returns nil once the object may go.
-func (r *reconciler) remove(ctx context.Context, p *pass) error {
-	controlPlane, clusterName := p.Object, controller.ClusterName(p.Object)
+// delete returns nil once the object may go.
+func (r *Reconciler) delete(ctx context.Context, s *scope) error {
+	controlPlane, clusterName := s.Object, controller.ClusterName(s.Object)
 	if !controllerutil.ContainsFinalizer(controlPlane, infrav1.AKSControlPlaneFinalizer) {
 		return nil
 	}
-	capstanCluster, err := r.env.CapstanCluster(ctx, controlPlane.Namespace, clusterName)
+	capstanCluster, err := r.Accounts.CapstanCluster(ctx, controlPlane.Namespace, clusterName)
 	if err != nil {
 		return err
 	}
@@ -54,55 +49,57 @@ func (r *reconciler) remove(ctx context.Context, p *pass) error {
 		// Nothing was written, so not even bad credentials may hold the object.
 		return nil
 	case capstanCluster == nil:
-		return r.leave(p, "its CapstanCluster is gone")
+		return r.orphan(s, "its CapstanCluster is gone")
 	case capstanCluster.Spec.Deletion.AzureResources == infrav1.AzureResourcesOrphan:
-		return r.leave(p, "spec.deletion.azureResources is Orphan")
+		return r.orphan(s, "spec.deletion.azureResources is Orphan")
 	case controlPlane.Observing():
-		return r.leave(p, "it was only observed")
-	case p.Cluster != nil && !isControlPlaneOf(p.Cluster, controlPlane):
-		return r.leave(p, "the Cluster has another control plane")
-	case p.Cluster != nil && !p.ClusterDeleting():
-		return r.waitForCluster(ctx, p)
+		return r.orphan(s, "it was only observed")
+	case s.Cluster != nil && !isControlPlaneOf(s.Cluster, controlPlane):
+		return r.orphan(s, "the Cluster has another control plane")
+	case s.Cluster != nil && !s.ClusterDeleting():
+		return r.waitForCluster(ctx, s)
 	}
-	if err := r.waitForPools(ctx, controlPlane.Namespace, clusterName); err != nil {
+	if err := r.waitForPools(ctx, s); err != nil {
 		return err
 	}
-	return r.deleteManagedCluster(azure.Urgent(ctx), p)
+	return r.deleteManagedCluster(azure.Urgent(ctx), s)
 }
 
-func (r *reconciler) leave(p *pass, why string) error {
-	name := p.Object.Status.ID
+func (r *Reconciler) orphan(s *scope, why string) error {
+	name := s.Object.Status.ID
 	if name == "" {
-		name = aks.ClusterName(p.Object, controller.ClusterName(p.Object))
+		name = aks.ClusterName(s.Object, controller.ClusterName(s.Object))
 	}
-	r.env.Recorder.Eventf(p.Object, corev1.EventTypeNormal, "Orphaned", "Left managed cluster %s in Azure with its pools, since %s", name, why)
+	r.Recorder.Eventf(s.Object, corev1.EventTypeNormal, "Orphaned", "Left managed cluster %s in Azure with its pools, since %s", name, why)
 	return nil
 }
 
 // waitForCluster keeps status and the kubeconfig current, since the cluster and its pools go on running.
-func (r *reconciler) waitForCluster(ctx context.Context, p *pass) error {
-	managed, err := r.observe(ctx, p)
-	if err == nil && (managed.live == nil || !managed.marked()) && stage(p.Object) == "" {
+func (r *Reconciler) waitForCluster(ctx context.Context, s *scope) error {
+	managed, err := r.observe(ctx, s)
+	if err == nil && (managed.live == nil || !managed.owned()) && stage(s.Object) == "" {
 		return nil
 	}
-	if err == nil && managed.live != nil && managed.marked() {
-		err = r.publish(ctx, p, managed)
+	if err == nil && managed.live != nil && managed.owned() {
+		err = r.publish(ctx, s, managed)
 	}
 	if err != nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Could not refresh the managed cluster's status")
 	}
-	return halted(infrav1.WaitingForClusterDeletionReason, "The managed cluster is deleted only with Cluster %s, and runs until then", p.Cluster.Name)
+	return controller.Blockedf(infrav1.WaitingForClusterDeletionReason, "The managed cluster is deleted only with Cluster %s, and runs until then", s.Cluster.Name)
 }
 
-// waitForPools keeps Cluster API's order when everything is deleted at once. Pools go without calling Azure.
-func (r *reconciler) waitForPools(ctx context.Context, namespace, clusterName string) error {
+// waitForPools keeps Cluster API's order when everything is deleted at once. Pools go without calling Azure,
+// once no pause and no pre-terminate hook holds one of their Machines.
+func (r *Reconciler) waitForPools(ctx context.Context, s *scope) error {
 	pools := &clusterv1.MachinePoolList{}
-	if err := r.env.Client.List(ctx, pools, client.InNamespace(namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: clusterName}); err != nil {
+	if err := r.Client.List(ctx, pools, client.InNamespace(s.Object.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: controller.ClusterName(s.Object)}); err != nil {
 		return fmt.Errorf("listing MachinePools: %w", err)
 	}
 	var names []string
 	for _, pool := range pools.Items {
-		if !pool.DeletionTimestamp.IsZero() {
+		// Cluster API is about to delete the others, unless their Cluster was forced away.
+		if s.Cluster != nil || !pool.DeletionTimestamp.IsZero() {
 			names = append(names, pool.Name)
 		}
 	}
@@ -113,32 +110,29 @@ func (r *reconciler) waitForPools(ctx context.Context, namespace, clusterName st
 	return nil
 }
 
-func (r *reconciler) deleteManagedCluster(ctx context.Context, p *pass) error {
-	managed, err := r.observe(ctx, p)
+func (r *Reconciler) deleteManagedCluster(ctx context.Context, s *scope) error {
+	managed, err := r.observe(ctx, s)
 	switch {
 	case err != nil:
 		return err
 	case managed.live == nil:
 		return nil
-	case !managed.marked():
-		return r.leave(p, "it is not marked as this Cluster's")
+	case !managed.owned():
+		return r.orphan(s, "it lacks this Cluster's owner tag")
 	}
-	conditions.Set(p.Object, controller.False(infrav1.ControlPlaneAvailableCondition, infrav1.DeletingReason, ""))
-	setObserved(p.Object, managed.live)
+	conditions.Set(s.Object, controller.False(infrav1.ControlPlaneAvailableCondition, infrav1.DeletingReason, ""))
+	setObserved(s.Object, managed.live)
 
-	// Only our own DELETE matters here. Any other operation is displaced by it.
-	var previous azure.Operation
-	if managed.operation.Method == http.MethodDelete {
-		previous = managed.operation
-	}
-	if !managed.live.Deleting() && !previous.Running && !r.env.Clock.Now().Before(previous.RetryAt) {
-		if err := managed.client.DeleteCluster(ctx, managed.ref); err != nil {
+	if !managed.live.Deleting() {
+		switch state, err := managed.client.DeleteCluster(ctx, managed.ref); {
+		case err != nil && managed.refused(state, err):
 			return err
+		case state == azure.Sent:
+			r.Recorder.Eventf(s.Object, corev1.EventTypeNormal, infrav1.DeletingReason, "Deleting managed cluster %s with its pools and node resource group", managed.ref.Name)
 		}
-		r.env.Recorder.Eventf(p.Object, corev1.EventTypeNormal, infrav1.DeletingReason, "Deleting managed cluster %s with its pools and node resource group", managed.ref.Name)
 	}
-	if previous.LastFailure != nil {
-		return controller.Waitingf(infrav1.AzureRefusedReason, "%v", previous.LastFailure)
+	if failure := managed.client.DeleteFailure(ctx, managed.live.ID); failure != nil {
+		return controller.Waitingf(infrav1.AzureRefusedReason, "%v", failure)
 	}
 	return controller.Waitingf(infrav1.DeletingReason, "Azure is deleting managed cluster %s", managed.ref.Name)
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/flowcontrol"
 	clocktesting "k8s.io/utils/clock/testing"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -68,11 +67,8 @@ func TestAKSIsAskedAgainOnlyForAnOldCertificateOrALostConnection(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			clock := clocktesting.NewFakeClock(time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC))
-			r := &reconciler{
-				env:     &controller.Env{Settings: controller.Settings{SyncPeriod: 10 * time.Minute}, Clock: clock},
-				repeats: flowcontrol.NewFakeBackOff(10*time.Second, 10*time.Minute, clock),
-			}
-			p := &pass{Object: &infrav1.AKSControlPlane{}, Cluster: &clusterv1.Cluster{}}
+			r := &Reconciler{Frame: &controller.Frame{Settings: controller.Settings{SyncPeriod: 10 * time.Minute}, Clock: clock}}
+			p := &scope{Object: &infrav1.AKSControlPlane{}, Cluster: &clusterv1.Cluster{}}
 			p.Object.Status.Initialization.ControlPlaneInitialized = new(true)
 			if test.lostFor > 0 {
 				p.Cluster.Status.Conditions = []metav1.Condition{{
@@ -82,9 +78,6 @@ func TestAKSIsAskedAgainOnlyForAnOldCertificateOrALostConnection(t *testing.T) {
 			}
 			current := kubeconfig{issued: clock.Now().Add(-300 * day), expires: clock.Now().Add(test.left)}
 
-			assert.Equal(t, test.asks, r.worthAskingAgain(p, current))
-			assert.False(t, r.worthAskingAgain(p, current), "it backs off")
-			clock.Step(time.Minute)
 			assert.Equal(t, test.asks, r.worthAskingAgain(p, current))
 		})
 	}

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
 	"github.com/capstan-provider/capstan/internal/controller"
 )
@@ -30,7 +31,7 @@ func differingWindows(ctx context.Context, controlPlane *infrav1.AKSControlPlane
 	var differing []infrav1.AKSMaintenanceKind
 	for _, kind := range maintenanceKinds {
 		want := declaredWindow(controlPlane, kind)
-		if want == nil && !wasDeclared(controlPlane, windowKey(kind)) {
+		if want == nil && !applied(controlPlane).Window(kind) {
 			continue
 		}
 		differs, err := managed.client.WindowDiffers(ctx, managed.ref, kind, want)
@@ -44,22 +45,26 @@ func differingWindows(ctx context.Context, controlPlane *infrav1.AKSControlPlane
 	return differing, nil
 }
 
-func (r *reconciler) setWindows(ctx context.Context, p *pass, managed *managedCluster, differing []infrav1.AKSMaintenanceKind) error {
-	controlPlane := p.Object
+func (r *Reconciler) setWindows(ctx context.Context, s *scope, managed *managedCluster, differing []infrav1.AKSMaintenanceKind) error {
+	controlPlane := s.Object
 	for _, kind := range maintenanceKinds {
-		recordDeclared(controlPlane, windowKey(kind), declaredWindow(controlPlane, kind) != nil || slices.Contains(differing, kind))
+		declared := declaredWindow(controlPlane, kind) != nil || slices.Contains(differing, kind)
+		changeApplied(controlPlane, func(stored aks.Applied) { stored.SetWindow(kind, declared) })
 	}
 	if len(differing) == 0 {
 		return nil
 	}
-	if err := p.Save(ctx); err != nil {
+	if err := s.Save(ctx); err != nil {
 		return err
 	}
 	for _, kind := range differing {
-		if err := managed.client.SetWindow(ctx, managed.ref, kind, declaredWindow(controlPlane, kind)); err != nil {
+		state, err := managed.client.SetWindow(ctx, managed.ref, kind, declaredWindow(controlPlane, kind))
+		if err != nil {
 			return fmt.Errorf("setting the maintenance window for %s: %w", kind, err)
 		}
-		r.env.Recorder.Event(controlPlane, corev1.EventTypeNormal, "Updating", "Changing "+aks.WindowField(kind))
+		if state == azure.Sent {
+			r.Recorder.Event(controlPlane, corev1.EventTypeNormal, "Updating", "Changing "+aks.WindowField(kind))
+		}
 	}
 	return controller.Waitingf(infrav1.ProvisioningReason, "Checking the new maintenance windows")
 }

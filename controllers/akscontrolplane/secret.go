@@ -17,56 +17,59 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/account"
+	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
 	"github.com/capstan-provider/capstan/internal/controller"
 )
 
 // ensureKubeconfig returns what the Secret holds, which may be usable even if replacing it failed.
-func (r *reconciler) ensureKubeconfig(ctx context.Context, p *pass, managed *managedCluster) (kubeconfig, error) {
-	now, wantToken := r.env.Clock.Now(), managed.live.LocalAccountsDisabled
+func (r *Reconciler) ensureKubeconfig(ctx context.Context, s *scope, managed *managedCluster) (kubeconfig, error) {
+	now, wantToken := r.Clock.Now(), managed.live.LocalAccountsDisabled
 	serves := func(k kubeconfig) bool { return k.usable(now) && k.hasToken() == wantToken }
 
-	stored, err := readSecret(ctx, r.env.Secrets, p.Cluster)
+	stored, err := readSecret(ctx, r.Accounts.Secrets, s.Cluster)
 	if err == nil && !serves(kubeconfigIn(stored)) {
-		stored, err = readSecret(ctx, r.env.Live, p.Cluster)
+		stored, err = readSecret(ctx, r.Client.Live, s.Cluster)
 	}
 	if err != nil {
 		return kubeconfig{}, err
 	}
 	current := kubeconfigIn(stored)
-	if serves(current) && !r.worthAskingAgain(p, current) {
-		return current, nil
+	replace := func() error {
+		fresh, err := r.fetchKubeconfig(ctx, managed, current)
+		if err == nil {
+			err = writeSecret(ctx, r.Client, s.Cluster, stored, fresh)
+		}
+		if err == nil {
+			current = fresh
+		}
+		return err
 	}
-
-	fresh, err := r.fetchKubeconfig(ctx, managed, current)
-	if err == nil {
-		err = writeSecret(ctx, r.env.Client, p.Cluster, stored, fresh)
+	if !serves(current) {
+		err = replace()
+	} else if r.worthAskingAgain(s, current) {
+		if state, refreshErr := managed.client.RefreshKubeconfig(managed.ref, replace); state == azure.Failed {
+			err = refreshErr
+		}
 	}
-	if err != nil {
-		return current, err
-	}
-	return fresh, nil
+	return current, err
 }
 
-// worthAskingAgain reports, with back-off, that AKS may have a newer kubeconfig: the certificate is old, or the
+// worthAskingAgain reports that AKS may have a newer kubeconfig: the certificate is old, or the
 // connection has long been lost, as it is after someone rotates the cluster's certificates.
-func (r *reconciler) worthAskingAgain(p *pass, current kubeconfig) bool {
-	now := r.env.Clock.Now()
-	probe := conditions.Get(p.Cluster, clusterv1.ClusterRemoteConnectionProbeCondition)
-	lost := everReached(p.Object) && probe != nil && probe.Status == metav1.ConditionFalse && now.Sub(probe.LastTransitionTime.Time) > r.env.SyncPeriod/2
+func (r *Reconciler) worthAskingAgain(s *scope, current kubeconfig) bool {
+	now := r.Clock.Now()
+	probe := conditions.Get(s.Cluster, clusterv1.ClusterRemoteConnectionProbeCondition)
+	lost := everReached(s.Object) && probe != nil && probe.Status == metav1.ConditionFalse && now.Sub(probe.LastTransitionTime.Time) > r.SyncPeriod/2
 	aging := !current.hasToken() && current.expires.Sub(now) < min(certificateMargin, current.expires.Sub(current.renewAt()))
-	attempt := "kubeconfig " + string(p.Object.UID)
-	if (!lost && !aging) || r.repeats.IsInBackOffSinceUpdate(attempt, now) {
-		return false
-	}
-	r.repeats.Next(attempt, now)
-	return true
+	return lost || aging
 }
 
 // certificateMargin is how long before its expiry AKS is asked for a new admin certificate.
 const certificateMargin = 30 * 24 * time.Hour
 
-func (r *reconciler) fetchKubeconfig(ctx context.Context, managed *managedCluster, current kubeconfig) (kubeconfig, error) {
+func (r *Reconciler) fetchKubeconfig(ctx context.Context, managed *managedCluster, current kubeconfig) (kubeconfig, error) {
 	data, err := managed.client.Kubeconfig(ctx, managed.ref, managed.live.LocalAccountsDisabled)
 	if err != nil {
 		return kubeconfig{}, err
@@ -83,9 +86,9 @@ func (r *reconciler) fetchKubeconfig(ctx context.Context, managed *managedCluste
 		if current.hasToken() {
 			fresh.user, fresh.issued, fresh.expires = current.user, current.issued, current.expires
 		}
-		fresh = fresh.withToken(token, r.env.Clock.Now(), expires)
+		fresh = fresh.withToken(token, r.Clock.Now(), expires)
 	}
-	if !fresh.usable(r.env.Clock.Now()) {
+	if !fresh.usable(r.Clock.Now()) {
 		return kubeconfig{}, errors.New("the kubeconfig from Azure has no valid credential: rotate the cluster's certificates")
 	}
 	return fresh, nil
@@ -126,37 +129,40 @@ func writeSecret(ctx context.Context, writer client.Client, cluster *clusterv1.C
 
 // tokenRenewer replaces the Entra token in a kubeconfig before it expires. It is a controller of its own and
 // never calls Resource Manager, so that neither throttling nor a failing update can make it late.
-type tokenRenewer struct{ env *controller.Env }
+type tokenRenewer struct {
+	*controller.Frame
+	Accounts account.Resolver
+}
 
 // Reconcile renews one cluster's token if that is due.
 func (t *tokenRenewer) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	return controller.RunSecondary(ctx, t.env, request, &infrav1.AKSControlPlane{}, func(ctx context.Context, p *pass) (ctrl.Result, error) {
-		if !isControlPlaneOf(p.Cluster, p.Object) || p.ClusterDeleting() {
+	return controller.Run(ctx, t.Frame, request, &infrav1.AKSControlPlane{}, func(ctx context.Context, s *scope) (ctrl.Result, error) {
+		if !isControlPlaneOf(s.Cluster, s.Object) || s.ClusterDeleting() {
 			return ctrl.Result{}, nil
 		}
-		stored, err := readSecret(ctx, t.env.Secrets, p.Cluster)
+		stored, err := readSecret(ctx, t.Accounts.Secrets, s.Cluster)
 		if err != nil {
 			return ctrl.Result{}, err
 		}
 		current := kubeconfigIn(stored)
 		if !current.hasToken() {
-			return t.env.Rest(), nil
+			return t.Resync(), nil
 		}
-		if !t.env.Clock.Now().Before(current.renewAt()) {
-			if current, err = t.renew(ctx, p.Cluster, stored, current); err != nil {
+		if !t.Clock.Now().Before(current.renewAt()) {
+			if current, err = t.renew(ctx, s.Cluster, stored, current); err != nil {
 				return ctrl.Result{}, err
 			}
 		}
-		return ctrl.Result{RequeueAfter: nextRenewal(current, t.env.Clock.Now())}, nil
+		return ctrl.Result{RequeueAfter: nextRenewal(current, t.Clock.Now())}, nil
 	})
 }
 
 func (t *tokenRenewer) renew(ctx context.Context, cluster *clusterv1.Cluster, stored *corev1.Secret, current kubeconfig) (kubeconfig, error) {
-	account, err := t.env.Account(ctx, cluster.Namespace, cluster.Name)
+	acct, err := t.Accounts.For(ctx, cluster.Namespace, cluster.Name)
 	if err != nil {
 		return current, err
 	}
-	azureClient, err := aks.For(account.Session)
+	azureClient, err := aks.For(acct.Session)
 	if err != nil {
 		return current, err
 	}
@@ -164,8 +170,8 @@ func (t *tokenRenewer) renew(ctx context.Context, cluster *clusterv1.Cluster, st
 	if err != nil {
 		return current, fmt.Errorf("renewing the kubeconfig's token: %w", err)
 	}
-	current = current.withToken(token, t.env.Clock.Now(), expires)
-	return current, writeSecret(ctx, t.env.Client, cluster, stored, current)
+	current = current.withToken(token, t.Clock.Now(), expires)
+	return current, writeSecret(ctx, t.Client, cluster, stored, current)
 }
 
 // nextRenewal halves the time left, since the SDK hands out its cached token until shortly before it expires.

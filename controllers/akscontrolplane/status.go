@@ -20,43 +20,31 @@ import (
 // maxDifferences is the API's limit on status.differences.
 const maxDifferences = 100
 
-// A halt is a state that trying again cannot end: it waits for an edit, a watch or the next sync period.
-type halt struct{ problem error }
-
-func (h halt) Error() string { return h.problem.Error() }
-func (h halt) Unwrap() error { return h.problem }
-
-func halted(reason, format string, args ...any) error {
-	return halt{&controller.Problem{Reason: reason, Message: fmt.Sprintf(format, args...)}}
-}
-
-// unavailable is a halt in which the object has no API server.
+// unavailable is a Problem that a watch ends, in which the object has no API server.
 func unavailable(controlPlane *infrav1.AKSControlPlane, reason, format string, args ...any) error {
 	message := fmt.Sprintf(format, args...)
 	conditions.Set(controlPlane, controller.False(infrav1.ControlPlaneAvailableCondition, reason, message))
-	return halted(reason, "%s", message)
+	return controller.Blockedf(reason, "%s", message)
 }
 
-// errStoppedAsDeclared ends a pass early, and is Ready: the cluster is as the manifest says.
-var errStoppedAsDeclared = halted(infrav1.ManagedClusterStoppedReason, "The cluster is stopped, as spec.powerState says. Other changes wait until it runs")
-
 // report turns the outcome of a pass into conditions and a requeue.
-func (r *reconciler) report(controlPlane *infrav1.AKSControlPlane, err error) (ctrl.Result, error) {
+func (r *Reconciler) report(controlPlane *infrav1.AKSControlPlane, err error) (ctrl.Result, error) {
 	if _, invalid := errors.AsType[*aks.PatchError](err); invalid {
-		err = halted(infrav1.ClusterPatchInvalidReason, "%v", err)
+		err = controller.Blockedf(infrav1.ClusterPatchInvalidReason, "%v", err)
 	}
-	if errors.Is(err, aks.ErrStopped) || errors.Is(err, aks.ErrNotOurs) {
+	if errors.Is(err, aks.ErrStopped) || azure.IsConflict(err) {
 		// The gate saw a newer cluster than this pass did. The next pass says what is the matter.
 		err = controller.Waitingf(infrav1.AzureBusyReason, "%v", err)
 	}
 	ready := controller.True(infrav1.ReadyCondition, infrav1.ReadyReason, "")
-	if errors.Is(err, errStoppedAsDeclared) {
-		ready = controller.True(infrav1.ReadyCondition, infrav1.ManagedClusterStoppedReason, err.Error())
-	} else if err != nil {
+	if err != nil {
 		ready = controller.Failed(infrav1.ReadyCondition, err)
+	} else if controlPlane.Status.PowerState == infrav1.AKSStopped {
+		ready = controller.True(infrav1.ReadyCondition, infrav1.ManagedClusterStoppedReason,
+			"The cluster is stopped, as spec.powerState says. Other changes wait until it runs")
 	}
 	if needsAttention(ready.Reason) && ready.Message != conditions.GetMessage(controlPlane, infrav1.ReadyCondition) {
-		r.env.Recorder.Event(controlPlane, corev1.EventTypeWarning, ready.Reason, ready.Message)
+		r.Recorder.Event(controlPlane, corev1.EventTypeWarning, ready.Reason, ready.Message)
 	}
 	controller.SetReady(controlPlane, ready)
 	conditions.Set(controlPlane, controller.False(infrav1.DeletingCondition, infrav1.NotDeletingReason, ""))
@@ -64,10 +52,7 @@ func (r *reconciler) report(controlPlane *infrav1.AKSControlPlane, err error) (c
 		conditions.Set(controlPlane, controller.Failed(infrav1.ControlPlaneAvailableCondition, err))
 	}
 
-	if _, isHalt := errors.AsType[halt](err); err == nil || isHalt {
-		return r.env.Rest(), nil
-	}
-	return ctrl.Result{}, err
+	return r.Resync(), err
 }
 
 func everReached(controlPlane *infrav1.AKSControlPlane) bool {
@@ -86,12 +71,12 @@ func needsAttention(reason string) bool {
 }
 
 // publish copies what Azure says into status, and keeps the kubeconfig and the endpoint current.
-func (r *reconciler) publish(ctx context.Context, p *pass, managed *managedCluster) error {
-	controlPlane, live := p.Object, managed.live
+func (r *Reconciler) publish(ctx context.Context, s *scope, managed *managedCluster) error {
+	controlPlane, live := s.Object, managed.live
 	setObserved(controlPlane, live)
 	unfinished := live.Creating() || (stage(controlPlane) == requested && !live.Succeeded())
 	switch {
-	case !managed.marked():
+	case !managed.owned():
 	case !unfinished:
 		setStage(controlPlane, created)
 	case stage(controlPlane) == "":
@@ -109,8 +94,8 @@ func (r *reconciler) publish(ctx context.Context, p *pass, managed *managedClust
 		return nil
 	}
 
-	stored, err := r.ensureKubeconfig(ctx, p, managed)
-	if !stored.usable(r.env.Clock.Now()) {
+	stored, err := r.ensureKubeconfig(ctx, s, managed)
+	if !stored.usable(r.Clock.Now()) {
 		conditions.Set(controlPlane, controller.Failed(infrav1.KubeconfigReadyCondition, err))
 		conditions.Set(controlPlane, controller.Failed(infrav1.ControlPlaneAvailableCondition, err))
 		return err
@@ -136,7 +121,7 @@ func forgetObserved(controlPlane *infrav1.AKSControlPlane) {
 func setDifferences(controlPlane *infrav1.AKSControlPlane, managed *managedCluster, plan aks.ClusterPlan, windows []infrav1.AKSMaintenanceKind) {
 	var differences []string
 	for _, change := range plan.Changes {
-		if !strings.EqualFold(change.Field, "tags."+azure.MarkTag) && (plan.Upgrade == nil || change.Field != plan.Upgrade.Field) {
+		if !strings.EqualFold(change.Field, "tags."+azure.OwnerTagKey) && (plan.Upgrade == nil || change.Field != plan.Upgrade.Field) {
 			differences = append(differences, change.String())
 		}
 	}

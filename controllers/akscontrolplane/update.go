@@ -14,22 +14,22 @@ import (
 )
 
 // update sends at most one operation to an existing cluster.
-func (r *reconciler) update(ctx context.Context, p *pass, managed *managedCluster) error {
-	controlPlane := p.Object
+func (r *Reconciler) update(ctx context.Context, s *scope, managed *managedCluster) error {
+	controlPlane := s.Object
 	if managed.live.Creating() {
 		return creating(managed)
 	}
 	// Power comes first, so that a fault in the other settings cannot keep a cluster from starting.
 	if !controlPlane.Observing() {
-		if err := r.reconcilePower(ctx, p, managed); err != nil {
+		if err := r.reconcilePower(ctx, s, managed); err != nil || managed.live.Power != infrav1.AKSRunning {
 			return err
 		}
 	}
-	spec, err := clusterSpec(p, managed.account)
+	spec, err := clusterSpec(s, managed.account)
 	if err != nil {
 		return err
 	}
-	plan, err := aks.PlanCluster(managed.live, spec, recordedFields(controlPlane))
+	plan, err := aks.PlanCluster(managed.live, spec, applied(controlPlane).Fields())
 	if err != nil {
 		return err
 	}
@@ -46,10 +46,10 @@ func (r *reconciler) update(ctx context.Context, p *pass, managed *managedCluste
 		return inProgress(managed)
 	}
 	// Windows go ahead of the settings, so that a new upgrade channel is never without its window.
-	if windowsErr == nil && managed.marked() {
-		windowsErr = r.setWindows(ctx, p, managed, windows)
+	if windowsErr == nil && managed.owned() {
+		windowsErr = r.setWindows(ctx, s, managed, windows)
 	}
-	if err := r.send(ctx, p, managed, spec, plan); err != nil {
+	if err := r.send(ctx, s, managed, spec, plan); err != nil {
 		return err
 	}
 	if windowsErr != nil {
@@ -59,38 +59,34 @@ func (r *reconciler) update(ctx context.Context, p *pass, managed *managedCluste
 }
 
 // send writes the plan, or resubmits a failed cluster. It returns nil only if there was nothing to send.
-func (r *reconciler) send(ctx context.Context, p *pass, managed *managedCluster, spec aks.ClusterSpec, plan aks.ClusterPlan) error {
-	controlPlane := p.Object
-	recordFields(controlPlane, plan.Pending)
-	if err := p.Save(ctx); err != nil {
+func (r *Reconciler) send(ctx context.Context, s *scope, managed *managedCluster, spec aks.ClusterSpec, plan aks.ClusterPlan) error {
+	controlPlane := s.Object
+	setAppliedFields(controlPlane, plan.Pending)
+	if err := s.Save(ctx); err != nil {
 		return err
 	}
 	if len(plan.Kept) > 0 {
-		r.env.Recorder.Eventf(controlPlane, corev1.EventTypeWarning, "SettingKept", "Azure cannot undo these settings, so they stay: %s", fieldList(plan.Kept))
+		r.Recorder.Eventf(controlPlane, corev1.EventTypeWarning, "SettingKept", "Azure cannot undo these settings, so they stay: %s", fieldList(plan.Kept))
 	}
 	if len(plan.Changes) == 0 && !managed.live.Failed() {
+		managed.account.Session.ResetBackOff(managed.live.ID)
 		return nil
 	}
 
-	now, attempt := r.env.Clock.Now(), fmt.Sprint(controlPlane.UID, controlPlane.Generation, plan.Changes)
-	if r.repeats.IsInBackOffSinceUpdate(attempt, now) || (r.repeats.Get(attempt) > 0 && now.Before(managed.operation.RetryAt)) {
-		return backingOff(managed, plan)
-	}
-	adopt := !managed.marked()
-	plan, sent, err := managed.client.UpdateCluster(ctx, managed.ref, spec, plan.Pending, adopt)
-	if err != nil {
+	adopt := !managed.owned()
+	switch sent, state, err := managed.client.UpdateCluster(ctx, managed.ref, spec, plan, adopt); {
+	case managed.refused(state, err):
 		return fmt.Errorf("updating managed cluster %s: %w", managed.ref.Name, err)
-	}
-	if sent {
-		r.repeats.GC()
-		r.repeats.Next(attempt, now)
-		recordFields(controlPlane, plan.Sent)
-		r.announce(controlPlane, managed, plan, adopt)
+	case state == azure.BackingOff:
+		return backingOff(managed, plan)
+	case state == azure.Sent:
+		setAppliedFields(controlPlane, sent.Sent)
+		r.announce(controlPlane, managed, sent, adopt)
 	}
 	return inProgress(managed)
 }
 
-func (r *reconciler) announce(controlPlane *infrav1.AKSControlPlane, managed *managedCluster, plan aks.ClusterPlan, adopted bool) {
+func (r *Reconciler) announce(controlPlane *infrav1.AKSControlPlane, managed *managedCluster, plan aks.ClusterPlan, adopted bool) {
 	reason, message := "Updating", "Changing "+fieldList(plan.Changes)
 	switch {
 	case adopted:
@@ -100,7 +96,7 @@ func (r *reconciler) announce(controlPlane *infrav1.AKSControlPlane, managed *ma
 	case plan.Upgrade != nil && plan.Changes[0].Field == plan.Upgrade.Field:
 		reason, message = "Upgrading", "Changing "+plan.Upgrade.String()
 	}
-	r.env.Recorder.Event(controlPlane, corev1.EventTypeNormal, reason, message)
+	r.Recorder.Event(controlPlane, corev1.EventTypeNormal, reason, message)
 }
 
 func fieldList(changes []aks.Change) string { return strings.Join(aks.FieldNames(changes), ", ") }
@@ -131,11 +127,11 @@ func backingOff(managed *managedCluster, plan aks.ClusterPlan) error {
 // outOfReach reports what still differs when there is nothing left to send.
 func outOfReach(controlPlane *infrav1.AKSControlPlane, managed *managedCluster, plan aks.ClusterPlan) error {
 	if len(plan.SkippedMinors) > 0 {
-		return halted(infrav1.MinorVersionSkippedReason, "AKS upgrades one minor version at a time, and the cluster runs v%s: set spec.version to %s, then %s",
+		return controller.Blockedf(infrav1.MinorVersionSkippedReason, "AKS upgrades one minor version at a time, and the cluster runs v%s: set spec.version to %s, then %s",
 			managed.live.Version, strings.Join(plan.SkippedMinors, ", then "), controlPlane.Spec.Version)
 	}
 	if fixed := fixedDifferences(managed, plan); len(fixed) > 0 {
-		return halted(infrav1.ClusterSettingFixedReason, "Azure cannot change these on an existing cluster, so restore them in the manifest: %s", strings.Join(fixed, "; "))
+		return controller.Blockedf(infrav1.ClusterSettingFixedReason, "Azure cannot change these on an existing cluster, so restore them in the manifest: %s", strings.Join(fixed, "; "))
 	}
 	return nil
 }
@@ -156,5 +152,5 @@ func awaitingConfirmation(controlPlane *infrav1.AKSControlPlane) error {
 	if differences := controlPlane.Status.Differences; len(differences) > 0 {
 		found = "Confirming would change " + strings.Join(differences, "; ")
 	}
-	return halted(infrav1.AwaitingConfirmationReason, "Only observing. Check the pools too, then set spec.adoption: Confirmed. %s", found)
+	return controller.Blockedf(infrav1.AwaitingConfirmationReason, "Only observing. Check the pools too, then set spec.adoption: Confirmed. %s", found)
 }

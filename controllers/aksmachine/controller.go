@@ -5,13 +5,11 @@ package aksmachine
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/conditions"
-	"sigs.k8s.io/cluster-api/util/labels/format"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -20,27 +18,31 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/controller"
-	"github.com/capstan-provider/capstan/internal/disruption"
+	"github.com/capstan-provider/capstan/internal/drain"
+	"github.com/capstan-provider/capstan/internal/poolmachine"
 	"github.com/capstan-provider/capstan/internal/workload"
 )
 
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=aksmachines,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=aksmachines/status,verbs=patch
 
-type reconciler struct {
-	env *controller.Env
+// Reconciler reconciles AKSMachines.
+type Reconciler struct {
+	*controller.Frame
+	Clusters *workload.Clusters
+	Drainer  *drain.Drainer
 }
 
-// Setup adds the controller to the manager.
-func Setup(_ context.Context, mgr ctrl.Manager, env *controller.Env) error {
-	return env.Builder(mgr, "aksmachine", &infrav1.AKSMachine{}, &infrav1.AKSMachineList{}).
+// SetupWithManager adds the controller to the manager.
+func (r *Reconciler) SetupWithManager(_ context.Context, mgr ctrl.Manager) error {
+	return r.Builder(mgr, "aksmachine", &infrav1.AKSMachine{}, &infrav1.AKSMachineList{}).
 		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(util.MachineToInfrastructureMapFunc(infrav1.GroupVersion.WithKind("AKSMachine"))),
 			builder.WithPredicates(controller.OnChange(machineChanged))).
-		Complete(&reconciler{env: env})
+		Complete(r)
 }
 
 func machineChanged(before, after *clusterv1.Machine) bool {
-	return nodeReady(before) != nodeReady(after) || disruption.Held(before) != disruption.Held(after) ||
+	return nodeReady(before) != nodeReady(after) || drain.HasHook(before) != drain.HasHook(after) ||
 		before.Status.NodeRef != after.Status.NodeRef || !before.DeletionTimestamp.Equal(after.DeletionTimestamp)
 }
 
@@ -48,14 +50,15 @@ func nodeReady(machine *clusterv1.Machine) bool {
 	return machine != nil && conditions.IsTrue(machine, clusterv1.MachineNodeReadyCondition)
 }
 
-func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	return controller.Run(ctx, r.env, request, &infrav1.AKSMachine{}, r.reconcile)
+// Reconcile makes one pass over an object.
+func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	return controller.Run(ctx, r.Frame, request, &infrav1.AKSMachine{}, r.reconcile)
 }
 
-func (r *reconciler) reconcile(ctx context.Context, pass *controller.Pass[*infrav1.AKSMachine]) (ctrl.Result, error) {
-	infra, machine := pass.Object, &clusterv1.Machine{}
+func (r *Reconciler) reconcile(ctx context.Context, s *controller.Scope[*infrav1.AKSMachine]) (ctrl.Result, error) {
+	infra, machine := s.Object, &clusterv1.Machine{}
 	// Cluster API gives a pool Machine the name of its infrastructure machine.
-	if err := r.env.Client.Get(ctx, client.ObjectKeyFromObject(infra), machine); apierrors.IsNotFound(err) {
+	if err := r.Client.Get(ctx, client.ObjectKeyFromObject(infra), machine); apierrors.IsNotFound(err) {
 		machine = nil
 	} else if err != nil {
 		return ctrl.Result{}, fmt.Errorf("reading the Machine: %w", err)
@@ -63,32 +66,32 @@ func (r *reconciler) reconcile(ctx context.Context, pass *controller.Pass[*infra
 	// An AKSMachine is made only for a node that exists.
 	infra.Status.Initialization.Provisioned = new(true)
 
-	if !pass.Deleting() && (machine == nil || machine.DeletionTimestamp.IsZero()) {
+	if !s.Deleting() && (machine == nil || machine.DeletionTimestamp.IsZero()) {
 		ready := controller.True(infrav1.ReadyCondition, infrav1.ReadyReason, "")
-		if !nodeReady(machine) && !r.readyAheadOfMachine(ctx, pass, machine) {
+		if !nodeReady(machine) && !r.readyAheadOfMachine(ctx, s, machine) {
 			ready = controller.False(infrav1.ReadyCondition, infrav1.AKSNodesNotReadyReason, "The node exists in Azure, and its Node is not Ready")
 		}
 		controller.SetReady(infra, ready)
 		conditions.Set(infra, controller.False(infrav1.DeletingCondition, infrav1.NotDeletingReason, ""))
 		if !controllerutil.ContainsFinalizer(infra, infrav1.AKSMachineFinalizer) {
-			// The pool has let go of it.
+			// The pool is deleting it.
 			return ctrl.Result{}, nil
 		}
-		return ctrl.Result{}, r.env.Drainer.Hold(ctx, machine)
+		return ctrl.Result{}, r.Drainer.AddHook(ctx, machine)
 	}
 
 	controller.SetReady(infra, controller.False(infrav1.ReadyCondition, infrav1.DeletingReason, ""))
 	if !conditions.IsTrue(infra, infrav1.DeletingCondition) {
 		conditions.Set(infra, controller.True(infrav1.DeletingCondition, infrav1.DeletingReason, "Waiting for the AKSMachinePool: see its conditions"))
 	}
-	served, err := r.servedByPool(ctx, pass)
+	served, err := r.servedByPool(ctx, s)
 	if served || err != nil {
-		return r.env.Poll(), err
+		return r.Poll(), err
 	}
-	if machine != nil && pass.Cluster != nil && !pass.ClusterDeleting() {
-		err = r.env.Drainer.Abandon(ctx, machine)
+	if machine != nil && s.Cluster != nil && !s.ClusterDeleting() {
+		err = r.Drainer.Orphan(ctx, machine)
 	} else {
-		err = r.env.Drainer.Release(ctx, machine, true)
+		err = r.Drainer.Release(ctx, machine, true)
 	}
 	if err == nil {
 		controllerutil.RemoveFinalizer(infra, infrav1.AKSMachineFinalizer)
@@ -97,26 +100,24 @@ func (r *reconciler) reconcile(ctx context.Context, pass *controller.Pass[*infra
 }
 
 // readyAheadOfMachine looks at the Node until Cluster API has. A node is mostly ready by the time that
-// it is mirrored, and calling it unready first would cost each Machine several more writes.
-func (r *reconciler) readyAheadOfMachine(ctx context.Context, pass *controller.Pass[*infrav1.AKSMachine], machine *clusterv1.Machine) bool {
-	if pass.Cluster == nil || (machine != nil && machine.Status.NodeRef.IsDefined()) {
+// it has an AKSMachine, and calling it unready first would cost each Machine several more writes.
+func (r *Reconciler) readyAheadOfMachine(ctx context.Context, s *controller.Scope[*infrav1.AKSMachine], machine *clusterv1.Machine) bool {
+	if s.Cluster == nil || (machine != nil && machine.Status.NodeRef.IsDefined()) {
 		return false
 	}
-	node, err := r.env.Node(ctx, pass.Cluster, pass.Object.Spec.ProviderID)
+	node, err := r.Clusters.Node(ctx, s.Cluster, s.Object.Spec.ProviderID)
 	return err == nil && workload.Ready(node)
 }
 
 // servedByPool reports whether an AKSMachinePool will remove the node. None does once the Cluster is
 // being deleted, or if someone forced the pool away.
-func (r *reconciler) servedByPool(ctx context.Context, pass *controller.Pass[*infrav1.AKSMachine]) (bool, error) {
-	if pass.Cluster == nil || pass.ClusterDeleting() {
+func (r *Reconciler) servedByPool(ctx context.Context, s *controller.Scope[*infrav1.AKSMachine]) (bool, error) {
+	if s.Cluster == nil || s.ClusterDeleting() {
 		return false, nil
 	}
-	pools := &infrav1.AKSMachinePoolList{}
-	if err := r.env.Client.List(ctx, pools, client.InNamespace(pass.Object.Namespace), client.UnsafeDisableDeepCopy); err != nil {
-		return false, fmt.Errorf("listing AKSMachinePools: %w", err)
+	name, err := poolmachine.AKS.PoolName(ctx, r.Client, s.Object)
+	if name == "" {
+		return false, err
 	}
-	return slices.ContainsFunc(pools.Items, func(pool infrav1.AKSMachinePool) bool {
-		return format.MustEqualValue(pool.Name, pass.Object.Labels[infrav1.AKSPoolLabel])
-	}), nil
+	return r.Client.Find(ctx, client.ObjectKey{Namespace: s.Object.Namespace, Name: name}, &infrav1.AKSMachinePool{})
 }

@@ -7,60 +7,73 @@ import (
 	"fmt"
 	"strings"
 
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/agentpool"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
 	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/internal/poolmachine"
 )
 
+// checkOwnership returns nil if the pass may act on the agent pools, or create the first.
+func (r *Reconciler) checkOwnership(ctx context.Context, s *scope, t target, seen snapshot) error {
+	existing := seen.inAzure(t.spec.Name(1))
+	switch {
+	case t.controlPlane.Observing():
+		return r.adopt(ctx, s, t, seen, existing)
+	case len(seen.pools) == 0 && existing != nil && seen.machines.Successor == nil && !supersedes(t, seen, *existing):
+		return r.adopt(ctx, s, t, seen, existing)
+	case seen.untaggedPool() != "":
+		return controller.Blockedf(infrav1.ConflictReason, "Agent pool %s has lost its capstan- tags, so nothing is changed: restore them", seen.untaggedPool())
+	default:
+		return nil
+	}
+}
+
+// supersedes reports whether an agent pool is that of the AKSMachinePool which our MachinePool named before.
+// A renamed pool may well have kept its poolName, and the old one stays until this one is Ready.
+func supersedes(t target, seen snapshot, pool aks.Pool) bool {
+	owner := seen.ownerOf(pool)
+	return owner != nil && pool.OwnerTag == t.spec.OwnerTag && poolmachine.OwnerName(owner) == t.machinePool.Name
+}
+
 // adopt deals with an agent pool that has our name and not our tags, and with every pool while the
-// cluster is only observed. The pool is nil if Azure has none of that name.
-func (p *pass) adopt(ctx context.Context, pool *aks.Pool) (agentpool.Plan, error) {
-	observing := p.controlPlane.Observing()
-	if len(p.pools) > 0 {
-		pool = &p.pools[0].Pool.Pool
+// cluster is only observed. The pool is nil if Azure has none of that name. It always returns an error.
+func (r *Reconciler) adopt(ctx context.Context, s *scope, t target, seen snapshot, pool *aks.Pool) error {
+	if len(seen.pools) > 0 {
+		pool = &seen.pools[0].Pool
 	}
 	if pool == nil {
-		return waiting(infrav1.AwaitingConfirmationReason, fmt.Sprintf(
-			"Azure has no agent pool %s, so confirming the adoption would create it. To adopt another, set poolName.", p.spec.Name(1))), nil
+		return controller.Blockedf(infrav1.AwaitingConfirmationReason,
+			"Azure has no agent pool %s, so confirming the adoption would create it. To adopt another, set poolName.", t.spec.Name(1))
 	}
-	unowned := pool.Owner == "" && (pool.Mark == "" || pool.Mark == p.spec.Mark)
-	if len(p.pools) == 0 && (!unowned || p.controlPlane.Spec.Adoption == "" || !p.account.AllowAdoption) {
-		return waiting(infrav1.ConflictReason, fmt.Sprintf("Agent pool %s exists and is not this AKSMachinePool's, so it is left alone. "+
-			"Use another poolName, or, if it belongs to no other, adopt it through the AKSControlPlane's spec.adoption.", pool.Name)), nil
+	unowned := pool.Owner == "" && (pool.OwnerTag == "" || pool.OwnerTag == t.spec.OwnerTag)
+	if len(seen.pools) == 0 && (!unowned || t.controlPlane.Spec.Adoption == "" || !t.account.AllowAdoption) {
+		return controller.Blockedf(infrav1.ConflictReason, "Agent pool %s exists and is not this AKSMachinePool's, so it is left alone. "+
+			"Use another poolName, or, if it belongs to no other, adopt it through the AKSControlPlane's spec.adoption.", pool.Name)
 	}
-	if p.spec.Shape == nil {
-		return waiting(infrav1.NotFoundReason, fmt.Sprintf("Agent pool %s cannot be compared without the AKSMachineTemplate", pool.Name)), nil
+	if t.spec.Shape == nil {
+		return controller.Blockedf(infrav1.NotFoundReason, "Agent pool %s cannot be compared without the AKSMachineTemplate", pool.Name)
 	}
-	if invalid := p.wanted().Invalid; invalid != "" {
-		return waiting(infrav1.AgentPoolInvalidReason, invalid), nil
+	if err := agentpool.Check(t.spec, t.account); err != nil {
+		return controller.Blockedf(infrav1.AgentPoolInvalidReason, "%v", err)
 	}
-	if observing {
-		differences, err := p.differences(ctx, *pool)
-		return waiting(infrav1.AwaitingConfirmationReason, fmt.Sprintf("Agent pool %s is only observed. %s", pool.Name, differences)), err
+	if t.controlPlane.Observing() {
+		differences, err := r.differences(ctx, t, *pool)
+		return cmp.Or(err, controller.Blockedf(infrav1.AwaitingConfirmationReason, "Agent pool %s is only observed. %s", pool.Name, differences))
 	}
-	if err := p.update(ctx, *pool, aks.PoolChange{Adopt: true}, false); err != nil {
-		return agentpool.Plan{}, err
-	}
-	return agentpool.Plan{}, controller.Waitingf(infrav1.ProvisioningReason, "Adopting agent pool %s", pool.Name)
+	err := r.update(ctx, s, t, *pool, aks.PoolChange{Adopt: true}, false)
+	return cmp.Or(err, controller.Waitingf(infrav1.ProvisioningReason, "Adopting agent pool %s", pool.Name))
 }
 
 // differences says what confirming the adoption would do to a pool.
-func (p *pass) differences(ctx context.Context, pool aks.Pool) (string, error) {
-	live := &clusterv1.MachinePool{}
-	if err := p.env.Live.Get(ctx, client.ObjectKeyFromObject(p.machinePool), live); err != nil {
-		return "", fmt.Errorf("reading MachinePool %s: %w", p.machinePool.Name, err)
-	}
-	p.machinePool = live
-	fixed, shapeErr := p.spec.ShapeDiff(pool)
-	diff, err := p.spec.Diff(pool)
-	if err := errors.Join(shapeErr, err); err != nil {
+func (r *Reconciler) differences(ctx context.Context, t target, pool aks.Pool) (string, error) {
+	machinePool, liveErr := poolmachine.Live(ctx, r.Client, t.machinePool)
+	fixed, shapeErr := t.spec.ShapeDiff(pool)
+	diff, err := t.spec.Diff(pool)
+	if err := errors.Join(liveErr, shapeErr, err); err != nil {
 		return "", err
 	}
-	inPlace := append(describe(diff.Changes), p.wanted().Differences(pool)...)
+	inPlace := append(describe(diff.Changes), wanted(t, cmp.Or(machinePool, t.machinePool)).Differences(pool)...)
 
 	var sentences []string
 	if len(fixed) > 0 {

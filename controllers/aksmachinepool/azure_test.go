@@ -63,7 +63,7 @@ func TestSurgeNodesAreLeftAlone(t *testing.T) {
 		require.NoError(t, r.sim.Act(azuresim.Action{Action: "auto-upgrade", ID: clusterID, Version: "1.34.3", Hold: "surge"}))
 		for passes := 0; len(r.machines("system"))+len(r.machines("workers")) == 3; passes++ {
 			require.Less(t, passes, enoughPasses, "no surge node got a Machine")
-			r.clock.Step(r.env.SyncPeriod)
+			r.clock.Step(r.SyncPeriod)
 			r.pass()
 		}
 		r.passes(3)

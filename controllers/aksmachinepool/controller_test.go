@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -12,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
-	"github.com/capstan-provider/capstan/internal/agentpool"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
 	"github.com/capstan-provider/capstan/test/azuresim"
 	"github.com/capstan-provider/capstan/test/azuretest"
@@ -65,7 +65,7 @@ func TestAReplacementSurvivesARestartAtEveryStep(t *testing.T) {
 				r.restart()
 				r.pass()
 				nodes, open := &corev1.NodeList{}, 0
-				require.NoError(t, r.guest.api.List(t.Context(), nodes, client.MatchingLabels{infrav1.AKSPoolLabel: c.pool}))
+				require.NoError(t, r.guest.API.List(t.Context(), nodes, client.MatchingLabels{infrav1.AKSPoolLabel: c.pool}))
 				for _, node := range nodes.Items {
 					if !node.Spec.Unschedulable {
 						open++
@@ -132,10 +132,6 @@ func TestAPoolMayNameNothingOutsideTheIdentitysLimits(t *testing.T) {
 		r.until(name, infrav1.ReadyCondition, "False", "does not allow resource group theirs")
 	}
 	assert.Empty(t, r.writes())
-
-	r.edit("system", "{machine: {subnetID: "+theirs+"Microsoft.Network/virtualNetworks/a/subnets/b}}")
-	_, err := agentpool.FirstSystem(t.Context(), r.api, &clusterv1.Cluster{ObjectMeta: meta(clusterName)}, r.account())
-	assert.ErrorContains(t, err, "does not allow resource group theirs", "the pool that a cluster is created with")
 }
 
 func TestRemovingTheModeOfTheLastSystemPoolWaits(t *testing.T) {
@@ -155,7 +151,7 @@ func TestAnAdoptedPoolOfAnotherShapeIsReplacedOnlyOnceConfirmed(t *testing.T) {
 	r := runningRig(t, 0, "")
 	r.admin(http.MethodPut, aks.PoolID(clusterID, "old"), `{"properties": {"mode": "User", "count": 2, "vmSize": "Standard_D2s_v5", "maxPods": 60}}`)
 	r.patch(&infrav1.AKSControlPlane{}, clusterName, "spec: {adoption: Observe}")
-	r.clock.Step(r.env.SyncPeriod)
+	r.clock.Step(r.SyncPeriod)
 	r.addPool("old", 2, "")
 	r.until("old", infrav1.ReadyCondition, "AwaitingConfirmation", "REPLACE its 2 nodes", "Standard_D2s_v5")
 	require.Empty(t, r.writes())
@@ -169,7 +165,7 @@ func TestAnAdoptedPoolOfAnotherShapeIsReplacedOnlyOnceConfirmed(t *testing.T) {
 
 func TestAnOldVerdictIsNotShownForANewManifestWhileConnecting(t *testing.T) {
 	r := runningRig(t, 1, "")
-	r.guest.connecting = true
+	r.guest.Disconnected, r.guest.Health.LastProbeTime = true, time.Time{}
 	r.restart()
 	r.pass()
 	assert.Contains(t, r.says("workers", infrav1.ReadyCondition), "True")
@@ -181,7 +177,7 @@ func TestAnOldVerdictIsNotShownForANewManifestWhileConnecting(t *testing.T) {
 
 func TestANodeThatNeverJoinsIsAskedAboutLessAndLess(t *testing.T) {
 	r := runningRig(t, 1, "")
-	require.NoError(t, r.guest.api.Delete(t.Context(), r.node(r.machines("workers")[0])))
+	require.NoError(t, r.guest.API.Delete(t.Context(), r.node(r.machines("workers")[0])))
 	r.until("workers", infrav1.ReadyCondition, "False AKSNodesNotReady")
 	r.passes(30)
 	r.calls(false)

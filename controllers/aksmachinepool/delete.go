@@ -4,135 +4,142 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/cluster-api/util/conditions"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
-	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/agentpool"
 	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/internal/drain"
+	"github.com/capstan-provider/capstan/internal/poolmachine"
 )
 
 const orphanedEvent = "Orphaned"
 
-// reconcileDelete reports whether nothing of the pool is left to wait for.
-func (p *pass) reconcileDelete(ctx context.Context) (gone bool, err error) {
-	if !controllerutil.ContainsFinalizer(p.Object, infrav1.AKSMachinePoolFinalizer) {
-		return true, nil
+func (r *Reconciler) reconcileDelete(ctx context.Context, s *scope) (ctrl.Result, error) {
+	if !controllerutil.ContainsFinalizer(s.Object, infrav1.AKSMachinePoolFinalizer) {
+		return ctrl.Result{}, nil
 	}
-	// Deleting the managed cluster takes its pools along, and Cluster API starts that only after we are gone.
-	if p.Cluster == nil || p.ClusterDeleting() {
-		return p.release(ctx, false)
+	res, gone, err := r.delete(ctx, s)
+	if gone {
+		controllerutil.RemoveFinalizer(s.Object, infrav1.AKSMachinePoolFinalizer)
+		return ctrl.Result{}, nil
 	}
-	capstanCluster, err := p.env.CapstanCluster(ctx, p.Cluster.Namespace, p.Cluster.Name)
+	if begun, _ := draining(s.Object); begun != agentpool.AllPools && !apierrors.IsConflict(err) {
+		poolmachine.SetDeletionWaited(s.Object)
+	}
+	setDeletingStatus(s.Object, res, err)
+	return r.Poll(), errors.Join(err, keepPolling(res, err))
+}
+
+// delete takes one step, and reports whether nothing of the pool is left to wait for.
+func (r *Reconciler) delete(ctx context.Context, s *scope) (res result, gone bool, err error) {
+	machinePool, err := poolmachine.Owner(ctx, r.Client, s.Object)
 	if err != nil {
-		return false, err
+		return res, false, err
 	}
-	if err := p.readControlPlane(ctx); err != nil {
-		return false, err
+	if s.Cluster == nil || s.ClusterDeleting() {
+		return r.deleteWithCluster(ctx, s, machinePool)
 	}
+	capstanCluster, clusterErr := r.Accounts.CapstanCluster(ctx, s.Cluster.Namespace, s.Cluster.Name)
+	controlPlane, err := r.controlPlaneOf(ctx, s.Cluster)
 	switch {
-	case capstanCluster == nil || p.controlPlane == nil || !capstanCluster.ReachedAzure() || p.controlPlane.Observing():
-		return p.release(ctx, true)
-	case p.Object.Spec.Deletion.Orphans(capstanCluster.Spec.Deletion.AzureResources):
-		return p.orphan(ctx)
+	case clusterErr != nil || err != nil:
+		return res, false, errors.Join(clusterErr, err)
+	case capstanCluster == nil || controlPlane == nil || !capstanCluster.ReachedAzure() || controlPlane.Observing():
+		_, err = r.deleteObjects(ctx, s, machinePool, true)
+		return res, err == nil, err
+	case s.Object.Spec.Deletion.Orphans(capstanCluster.Spec.Deletion.AzureResources):
+		err = r.orphan(ctx, s, machinePool)
+		return res, err == nil, err
 	}
 
-	if err := p.connect(ctx); err != nil {
-		return false, err
-	}
-	if err := p.observe(ctx, azure.Cached); err != nil {
-		return false, err
-	}
-	if len(p.pools) == 0 || (p.retiring().pool != allPools && !p.heldAsLastSystemPool()) {
-		if err := p.observe(ctx, azure.Fresh); err != nil {
-			return false, err
-		}
-	}
-	if len(p.pools) == 0 {
-		// A pool that has lost our tags lives on, and so must its Nodes.
-		return p.release(ctx, slices.ContainsFunc(p.strayPools(), func(name string) bool { return p.inAzure(name) != nil }))
-	}
-	return false, p.deletePools(ctx)
-}
-
-func (p *pass) heldAsLastSystemPool() bool {
-	return conditions.GetReason(p.Object, infrav1.DeletingCondition) == infrav1.LastSystemPoolReason
-}
-
-func (p *pass) deletePools(ctx context.Context) error {
-	if !p.running() {
-		wait := p.clusterWait()
-		return controller.Waitingf(wait.Reason, "%s. The pool is deleted once it runs, or with the Cluster", wait.Message)
-	}
-	otherSystemPool, err := p.otherSystemPool(ctx)
+	t, err := r.connect(ctx, s, machinePool, controlPlane, nil)
 	if err != nil {
-		return err
+		return res, false, err
 	}
-	if !otherSystemPool && slices.ContainsFunc(p.pools, func(pool *agentPool) bool { return pool.System && !pool.Going }) {
-		return errors.Join(controller.Waitingf(infrav1.LastSystemPoolReason,
-			"This is the cluster's last System pool, which AKS needs: add another System pool with a Ready node, or delete the Cluster"), p.setRetiring(ctx, ""))
+	res.seen, res.plan, err = r.observeAndDecide(ctx, t)
+	switch {
+	case err != nil:
+		return res, false, err
+	case len(res.seen.pools) == 0:
+		// An agent pool that has lost our tags lives on, and so must its Nodes.
+		_, err = r.deleteObjects(ctx, s, machinePool, res.seen.untaggedPool() != "")
+		return res, err == nil, err
+	case !res.seen.running:
+		reason, message := whyNotRunning(t, res.seen.cluster)
+		return res, false, controller.Waitingf(reason, "%s. The pool is deleted once it runs, or with the Cluster", message)
+	default:
+		res.drains, err = r.act(ctx, s, t, res.seen, res.plan)
+		return res, false, err
 	}
-	if err := p.setRetiring(ctx, allPools); err != nil {
-		return err
+}
+
+// deleteWithCluster calls nothing in Azure. Deleting the managed cluster takes its pools along, and that starts
+// only after they are gone. So this is where a pause or a pre-terminate hook holds it.
+func (r *Reconciler) deleteWithCluster(ctx context.Context, s *scope, machinePool *clusterv1.MachinePool) (res result, gone bool, err error) {
+	deleted, err := r.deleteObjects(ctx, s, machinePool, false)
+	var nodes []drain.Node
+	for _, machine := range deleted.All() {
+		nodes = append(nodes, drain.Node{Machine: machine})
 	}
-	var failures []error
-	if len(p.pools) > 1 {
-		// Both close before either is drained. Each drain reports its own failure to cordon.
-		for _, pool := range p.pools {
-			_ = p.setUnschedulable(ctx, pool.members, true)
-		}
+	if holds := drain.Holds(nodes...); s.Cluster != nil && !holds.Done {
+		res.drains = &holds
 	}
-	for _, pool := range p.pools {
-		failures = append(failures, p.retire(ctx, pool, p.retiring().since))
-	}
-	return errors.Join(failures...)
+	return res, err == nil && res.drains == nil, err
 }
 
 // orphan leaves Azure and the workloads as they are. It needs no credentials.
-func (p *pass) orphan(ctx context.Context) (bool, error) {
-	if err := p.readMirrors(ctx, azure.Fresh); err != nil {
-		return false, err
+func (r *Reconciler) orphan(ctx context.Context, s *scope, machinePool *clusterv1.MachinePool) error {
+	found, err := poolmachine.AKS.List(ctx, r.Client.Live, s.Object, machinePool)
+	if err != nil {
+		return err
 	}
-	p.readNodes(ctx)
-	var cordoned []member
-	for _, m := range p.mirrors {
-		if retiring := p.retiring().pool; m.infra != nil && (retiring == allPools || retiring == m.infra.Spec.AgentPool || beingDrained(m.infra)) {
-			cordoned = append(cordoned, member{node: p.workloadNodes[strings.ToLower(m.infra.Spec.ProviderID)]})
+	var cordoned []*corev1.Node
+	nodes := r.Clusters.Nodes(ctx, s.Cluster)
+	begun, _ := draining(s.Object)
+	for _, m := range found.Members {
+		if begun == agentpool.AllPools || begun == m.Infra.Spec.AgentPool || metav1.HasAnnotation(m.Infra.ObjectMeta, cordonedAnnotation) {
+			cordoned = append(cordoned, nodes.Get(m.Infra.Spec.ProviderID))
 		}
 	}
 	// Orphan is the way out of a stuck deletion, so an unreachable cluster must not hold it.
-	if err := p.setUnschedulable(ctx, cordoned, false); err != nil && len(cordoned) > 0 {
-		p.env.Recorder.Eventf(p.Object, corev1.EventTypeWarning, orphanedEvent, "Nodes stay cordoned, so uncordon them: %v", err)
+	if err := r.Drainer.Uncordon(ctx, s.Cluster, cordoned); err != nil && len(cordoned) > 0 {
+		r.Recorder.Eventf(s.Object, corev1.EventTypeWarning, orphanedEvent, "Nodes stay cordoned, so uncordon them: %v", err)
 	}
-	gone, err := p.release(ctx, true)
-	if gone {
-		names := make([]string, len(p.Object.Status.Pools))
-		for i, pool := range p.Object.Status.Pools {
-			names[i] = pool.Name
-		}
-		p.event(orphanedEvent, "Left in Azure, as azureResources: Orphan asks: agent pools %s", cmp.Or(strings.Join(names, ", "), "(none)"))
+
+	if _, err := r.deleteObjects(ctx, s, machinePool, true); err != nil {
+		return err
 	}
-	return gone, err
+	names := make([]string, len(s.Object.Status.Pools))
+	for i, pool := range s.Object.Status.Pools {
+		names[i] = pool.Name
+	}
+	r.Recorder.Eventf(s.Object, corev1.EventTypeNormal, orphanedEvent,
+		"Left in Azure, as azureResources: Orphan asks: agent pools %s", cmp.Or(strings.Join(names, ", "), "(none)"))
+	return nil
 }
 
-func beingDrained(infra *infrav1.AKSMachine) bool {
-	reason := conditions.GetReason(infra, infrav1.DeletingCondition)
-	return reason == infrav1.BlockedByPodDisruptionBudgetReason || reason == infrav1.DrainingReason
-}
-
-// release lets the pool's Machines and AKSMachines go, with no call to Azure.
-func (p *pass) release(ctx context.Context, keepNodes bool) (bool, error) {
-	if err := p.readMirrors(ctx, azure.Fresh); err != nil {
-		return false, err
+// deleteObjects deletes the pool's Machines and AKSMachines, with no call to Azure, and returns them as they were.
+func (r *Reconciler) deleteObjects(ctx context.Context, s *scope, machinePool *clusterv1.MachinePool, keepNodes bool) (machines, error) {
+	found, err := poolmachine.AKS.List(ctx, r.Client.Live, s.Object, machinePool)
+	if err != nil {
+		return found, err
 	}
-	var failures []error
-	for _, m := range p.mirrors {
-		failures = append(failures, p.letGo(ctx, m, keepNodes))
+	deleter := r.deleter()
+	deleteMember := deleter.DeleteObjects
+	if keepNodes {
+		deleteMember = deleter.Orphan
 	}
-	err := errors.Join(failures...)
-	return err == nil, err
+	failures := []error{deleter.DeleteStrays(ctx, found.Strays, keepNodes)}
+	for _, m := range found.Members {
+		failures = append(failures, deleteMember(ctx, m))
+	}
+	return found, errors.Join(failures...)
 }

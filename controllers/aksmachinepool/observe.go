@@ -3,268 +3,180 @@ package aksmachinepool
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
-	"github.com/capstan-provider/capstan/internal/agentpool"
 	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
+	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/internal/poolmachine"
 )
 
 // errConnecting ends a pass of a manager that has just started, before it takes every Node for unready.
-var errConnecting = errors.New("connecting to the workload cluster")
+var errConnecting = controller.Waitingf(infrav1.WorkloadUnreachableReason, "Connecting to the cluster")
 
-// observation is the state of a pool in Azure, in the workload cluster and in the management cluster.
-type observation struct {
-	// cluster is nil if the managed cluster does not exist.
-	cluster *aks.Cluster
-	// all are the cluster's agent pools, and pools are ours among them, newest first.
-	all   []aks.Pool
-	pools []*agentPool
-	// mirrors are the pool's AKSMachines and Machines.
-	mirrors []*mirror
-	// workloadNodes is nil while the workload cluster is unreachable. It is keyed by lower-case provider ID.
-	workloadNodes map[string]*corev1.Node
-	// doubtful means that Nodes and Azure disagree, and it is too soon to ask Azure again.
-	doubtful    bool
-	latestImage string
-}
-
-// agentPool is one of our agent pools.
-type agentPool struct {
-	agentpool.Pool
-	operation azure.Operation
-	members   []member
-}
-
-// member is one machine in Azure. Its Node and its mirror may be nil.
-type member struct {
-	aks.Machine
-	node   *corev1.Node
-	mirror *mirror
-}
-
-func (p *pass) observe(ctx context.Context, freshness azure.Freshness) error {
-	p.observation = observation{}
-	if err := p.readMirrors(ctx, freshness); err != nil {
-		return err
-	}
-	p.readNodes(ctx)
-	if err := p.readAzure(ctx, freshness); err != nil || !p.running() {
-		return err
-	}
-	if p.workloadNodes == nil && len(p.mirrors) > 0 && !p.Deleting() && p.env.Drainer.Connecting(ctx, p.Cluster) {
-		return errConnecting
-	}
-
-	lists, stale, err := p.listMachines(ctx, freshness)
-	if err == nil && stale {
-		if err = p.readAzure(ctx, azure.Fresh); err != nil || !p.running() {
-			return err
-		}
-		lists, _, err = p.listMachines(ctx, azure.Fresh)
-	}
+// observe reads a pool's state and changes nothing. After an error the snapshot holds what was read before it.
+func (r *Reconciler) observe(ctx context.Context, t target, freshness azure.Freshness, known map[string]mismatch) (snapshot, error) {
+	seen, err := r.readObjects(ctx, t, freshness)
 	if err != nil {
-		return err
+		return seen, err
 	}
-	for _, pool := range p.pools {
-		if err := p.gatherMembers(ctx, pool, lists[pool.Name]); err != nil {
-			return err
+	if seen.cluster, seen.all, seen.pools, err = readAgentPools(ctx, t, freshness); err != nil {
+		return seen, err
+	}
+	if seen.running = running(t, seen.cluster); !seen.running {
+		return seen, nil
+	}
+	if seen.nodes == nil && len(seen.machines.Members) > 0 && !t.deleting() && r.Clusters.Connecting(ctx, t.cluster) {
+		return seen, errConnecting
+	}
+
+	lists, now := make([]aks.MachineList, len(seen.pools)), r.Clock.Now()
+	seen.mismatches = map[string]mismatch{}
+	for i, pool := range seen.pools {
+		if lists[i], err = t.client.Machines(ctx, pool.Pool, freshness); err != nil {
+			return seen, err
+		}
+		if found := mismatchOf(pool, lists[i].Machines, seen.nodes).continuing(known[pool.Name], now); found.exists() {
+			due := now.Sub(lists[i].ReadAt) >= found.pause(now, r.PollInterval)
+			seen.mismatches[pool.Name] = found
+			seen.stale = seen.stale || (freshness == azure.Cached && due)
+			seen.mismatched = seen.mismatched || freshness == azure.Cached
 		}
 	}
-	return nil
+	if seen.stale {
+		return seen, nil
+	}
+	for i := range seen.pools {
+		if seen.pools[i], err = withNodes(ctx, t, seen, seen.pools[i], lists[i].Machines); err != nil {
+			return seen, err
+		}
+	}
+	seen.latestImage = readLatestImage(ctx, t, seen.pools)
+	return seen, nil
 }
 
-// readAzure finds our agent pools by their tags.
-func (p *pass) readAzure(ctx context.Context, freshness azure.Freshness) (err error) {
-	// An operation that is seen to end outdates what was read of its pool, so the operations come first.
+func (r *Reconciler) readObjects(ctx context.Context, t target, freshness azure.Freshness) (seen snapshot, err error) {
+	reader := client.Reader(r.Client)
+	seen.machinePool = t.machinePool
+	if freshness == azure.Fresh {
+		reader = r.Client.Live
+		if seen.machinePool, err = poolmachine.Live(ctx, r.Client, t.machinePool); err != nil {
+			return seen, err
+		}
+	}
+	if seen.machines, err = poolmachine.AKS.List(ctx, reader, t.pool, seen.machinePool); err != nil {
+		return seen, err
+	}
+	// This follows the reading of the Machines, so that those which a prune has taken are never replaced.
+	if freshness == azure.Fresh && !t.deleting() {
+		if pruned, err := poolmachine.Pruned(ctx, r.Client, t.pool, seen.machinePool, t.cluster); pruned {
+			return seen, cmp.Or(err, controller.Waitingf(infrav1.DeletingReason, "The pool, its Cluster or its namespace is being deleted"))
+		}
+	}
+	siblings := &infrav1.AKSMachinePoolList{}
+	if err := r.Client.List(ctx, siblings, client.InNamespace(t.cluster.Namespace),
+		client.MatchingLabels{clusterv1.ClusterNameLabel: t.cluster.Name}, client.UnsafeDisableDeepCopy); err != nil {
+		return seen, fmt.Errorf("listing AKSMachinePools: %w", err)
+	}
+	seen.siblings, seen.nodes = siblings.Items, r.Clusters.Nodes(ctx, t.cluster)
+	return seen, nil
+}
+
+// readAgentPools finds our agent pools by their tags.
+func readAgentPools(ctx context.Context, t target, freshness azure.Freshness) (cluster *aks.Cluster, all []aks.Pool, ours []agentPool, err error) {
+	// An operation that is seen to end outdates what was read of its pool, so those that we know of come first.
 	operations := map[string]azure.Operation{}
-	for _, name := range p.memory.written {
-		operations[name] = p.account.Session.Operation(ctx, aks.PoolID(p.client.ClusterID(p.ref), name))
+	for _, pool := range t.pool.Status.Pools {
+		operations[pool.Name] = t.client.PoolOperation(ctx, t.ref, pool.Name)
 	}
-	p.all, p.pools = nil, nil
-	if p.cluster, err = p.client.Cluster(ctx, p.ref, freshness); p.cluster == nil {
-		return err
+	if cluster, err = t.client.Cluster(ctx, t.ref, freshness); cluster == nil {
+		return nil, nil, nil, err
 	}
-	if p.all, err = p.cluster.Pools(); err != nil {
-		return err
+	if all, err = cluster.Pools(); err != nil {
+		return nil, nil, nil, err
 	}
-	for _, found := range p.all {
-		if !found.OwnedBy(p.spec.Mark, p.spec.Owner) || p.cluster.Mark != p.spec.Mark {
+	for _, pool := range all {
+		if !pool.OwnedBy(t.spec.OwnerTag, t.spec.Owner) || cluster.OwnerTag != t.spec.OwnerTag {
 			continue
 		}
-		operation := operations[found.Name]
-		pool := &agentPool{operation: operation, Pool: agentpool.Pool{
-			Pool:  found,
-			Busy:  !azure.Settled(found.State) || operation.Running,
-			Going: found.Deleting() || (operation.Running && operation.Method == http.MethodDelete),
-		}}
-		switch {
-		case operation.LastFailure != nil && (operation.Running || found.Failed()):
-			pool.Failure = operation.LastFailure.Error()
-		case found.Failed():
-			pool.Failure = "its provisioning state is " + found.State
+		operation, polled := operations[pool.Name]
+		if !polled {
+			operation = t.client.PoolOperation(ctx, t.ref, pool.Name)
 		}
-		p.pools = append(p.pools, pool)
+		ours = append(ours, agentPool{Pool: pool, operation: operation})
 	}
-	slices.SortFunc(p.pools, func(a, b *agentPool) int {
+	slices.SortFunc(ours, func(a, b agentPool) int {
 		return cmp.Or(cmp.Compare(b.Revision, a.Revision), cmp.Compare(a.Name, b.Name))
 	})
-	p.reportPools()
-	return nil
+	return cluster, all, ours, nil
 }
 
 // running reports whether the managed cluster is one whose pools can be looked after.
-func (p *pass) running() bool {
-	cluster := p.cluster
+func running(t target, cluster *aks.Cluster) bool {
 	return cluster != nil && !cluster.Creating() && !cluster.Deleting() && cluster.Power == infrav1.AKSRunning &&
-		(cluster.Mark == p.spec.Mark || (cluster.Mark == "" && p.controlPlane.Observing() && p.account.AllowAdoption))
+		(cluster.OwnerTag == t.spec.OwnerTag || (cluster.OwnerTag == "" && t.controlPlane.Observing() && t.account.AllowAdoption))
 }
 
-func (p *pass) clusterWait() agentpool.Plan {
-	if p.cluster != nil && p.cluster.Power != infrav1.AKSRunning {
-		return waiting(infrav1.ManagedClusterStoppedReason, fmt.Sprintf("Managed cluster %s is %s", p.ref.Name, p.cluster.Power))
-	}
-	if err := agentpool.Check(p.spec, p.account); err != nil {
-		return waiting(infrav1.AgentPoolInvalidReason, err.Error())
-	}
-	return waiting(infrav1.WaitingForManagedClusterReason,
-		fmt.Sprintf("Waiting for managed cluster %s: see AKSControlPlane %s", p.ref.Name, p.controlPlane.Name))
-}
-
-func (p *pass) readNodes(ctx context.Context) {
-	nodes := &corev1.NodeList{}
-	reader, err := p.env.Clusters.GetReader(ctx, client.ObjectKeyFromObject(p.Cluster))
-	if err != nil || reader.List(ctx, nodes, client.UnsafeDisableDeepCopy) != nil {
-		return
-	}
-	p.workloadNodes = make(map[string]*corev1.Node, len(nodes.Items))
-	for i := range nodes.Items {
-		p.workloadNodes[strings.ToLower(nodes.Items[i].Spec.ProviderID)] = &nodes.Items[i]
-	}
-}
-
-// listMachines also reports whether cached lists should be read again, because something contradicts them.
-func (p *pass) listMachines(ctx context.Context, freshness azure.Freshness) (lists map[string][]aks.Machine, stale bool, err error) {
-	lists, startedAt := map[string][]aks.Machine{}, p.env.Clock.Now()
-	for _, pool := range p.pools {
-		list, err := p.client.Machines(ctx, pool.Pool.Pool, freshness)
-		if err != nil {
-			return nil, false, err
-		}
-		lists[pool.Name] = list.Machines
-		found := p.contradictionOf(pool, list.Machines)
-		// What lasts, such as a node that never joins, is asked about less and less often.
-		const ageToPause = 4
-		pause := max(p.env.PollInterval, p.memory.age(pool.Name, found, startedAt)/ageToPause)
-		switch {
-		case freshness == azure.Fresh || found == contradiction{}:
-		case startedAt.Sub(list.ReadAt) >= pause:
-			stale = true
-		default:
-			p.doubtful = true
-		}
-	}
-	return lists, stale, nil
-}
-
-// contradiction is how a list of machines disagrees with the Nodes and the count. Its zero value is agreement.
-type contradiction struct {
-	// unlisted are Nodes without a machine, and unjoined the reverse.
-	unlisted, unjoined int
-	// uncounted is the number of machines above the count.
-	uncounted int
-}
-
-// contradictionOf notices within a sync period that an autoscaler or an upgrade has changed a pool, with no write of ours.
-func (p *pass) contradictionOf(pool *agentPool, machines []aks.Machine) (found contradiction) {
-	listed := sets.New[string]()
-	for _, machine := range machines {
-		listed.Insert(strings.ToLower(machine.ProviderID))
-	}
-	joined := 0
-	for id, node := range p.workloadNodes {
-		if listed.Has(id) {
-			joined++
-		} else if node.Labels[agentPoolLabel] == pool.Name {
-			found.unlisted++
-		}
-	}
-	if pool.Busy {
-		return found
-	}
-	found.uncounted = len(machines) - int(pool.Count)
-	if p.workloadNodes != nil {
-		found.unjoined = len(machines) - joined
-	}
-	return found
-}
-
-// gatherMembers joins a pool's machines with their Nodes and mirrors. Lists lag, so a machine
+// withNodes joins a pool's machines with their Nodes and AKSMachines. Lists lag, so a machine
 // that we know of is gone only when Azure says so of it by name.
-func (p *pass) gatherMembers(ctx context.Context, pool *agentPool, listed []aks.Machine) error {
-	mirrors := map[string]*mirror{}
-	for _, m := range p.mirrors {
-		if m.infra != nil && m.infra.Spec.AgentPool == pool.Name {
-			mirrors[m.infra.Spec.MachineName] = m
+func withNodes(ctx context.Context, t target, seen snapshot, pool agentPool, listed []aks.Machine) (agentPool, error) {
+	members := map[string]*member{}
+	for i, m := range seen.machines.Members {
+		if m.Infra.Spec.AgentPool == pool.Name {
+			members[m.Infra.Spec.MachineName] = &seen.machines.Members[i]
 		}
 	}
 	add := func(machine aks.Machine) {
-		node := p.workloadNodes[strings.ToLower(machine.ProviderID)]
+		found := node{Machine: machine, node: seen.nodes.Get(machine.ProviderID), member: members[machine.Name]}
 		// Cluster API matches provider IDs with their letter case, so the Node's spelling wins.
-		if m := mirrors[machine.Name]; node != nil {
-			machine.ProviderID = node.Spec.ProviderID
-		} else if m != nil && strings.EqualFold(m.infra.Spec.ProviderID, machine.ProviderID) {
-			machine.ProviderID = m.infra.Spec.ProviderID
+		if found.node != nil {
+			found.ProviderID = found.node.Spec.ProviderID
+		} else if found.member != nil && strings.EqualFold(found.member.Infra.Spec.ProviderID, machine.ProviderID) {
+			found.ProviderID = found.member.Infra.Spec.ProviderID
 		}
-		pool.members = append(pool.members, member{Machine: machine, node: node, mirror: mirrors[machine.Name]})
-		delete(mirrors, machine.Name)
+		pool.nodes = append(pool.nodes, found)
+		delete(members, machine.Name)
 	}
-	removed := p.memory.removedFrom(pool)
+
+	deleted := machineDeletions(t.pool)[pool.Name]
+	deleted.Done = deleted.Done || (len(deleted.Names) > 0 && aks.MachinesDeleted(pool.operation, deleted.Names))
 	for _, machine := range listed {
-		if !slices.Contains(removed, machine.Name) {
+		if !deleted.took(machine.Name) {
 			add(machine)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(mirrors)) {
-		exists, err := pool.Going, error(nil)
-		if !exists && !slices.Contains(removed, name) {
-			exists, err = p.client.MachineExists(ctx, p.ref, pool.Name, name)
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		exists, err := pool.deleting(), error(nil)
+		if !exists && !deleted.took(name) {
+			exists, err = t.client.MachineExists(ctx, t.ref, pool.Name, name)
 		}
 		if err != nil {
-			return err
+			return pool, err
 		}
 		if exists {
-			add(aks.Machine{Name: name, ProviderID: mirrors[name].infra.Spec.ProviderID})
+			add(aks.Machine{Name: name, ProviderID: members[name].Infra.Spec.ProviderID})
 		}
 	}
-	return nil
+	pool.deleted = deleted.asOf(pool)
+	return pool, nil
 }
 
-func (p *pass) pool(name string) *agentPool {
-	if i := slices.IndexFunc(p.pools, func(pool *agentPool) bool { return pool.Name == name }); i >= 0 {
-		return p.pools[i]
+// readLatestImage falls back on the last answer, since nothing else should wait for this one.
+func readLatestImage(ctx context.Context, t target, pools []agentPool) string {
+	if len(pools) > 0 && !pools[0].busy() && !t.deleting() {
+		latest, err := t.client.LatestNodeImage(ctx, pools[0].Pool)
+		if err == nil {
+			return latest
+		}
+		ctrl.LoggerFrom(ctx).V(2).Info("Could not read the latest node image", "cause", err.Error())
 	}
-	return nil
-}
-
-// inAzure returns the cluster's agent pool of a name, whoever owns it.
-func (p *pass) inAzure(name string) *aks.Pool {
-	if i := slices.IndexFunc(p.all, func(pool aks.Pool) bool { return pool.Name == name }); i >= 0 {
-		return &p.all[i]
-	}
-	return nil
-}
-
-func (a *agentPool) named(names []string) []member {
-	return slices.DeleteFunc(slices.Clone(a.members), func(m member) bool { return !slices.Contains(names, m.Name) })
+	return t.pool.Status.NodeImage.Latest
 }

@@ -22,13 +22,13 @@ const anHourOfRespect = "{deletion: {podDisruptionBudgets: IgnoreAfter, ignoreAf
 func (r *rig) requireAnHourOfRespect(pool string) {
 	r.Helper()
 	r.until(pool, infrav1.DeletingCondition, "PodDisruptionBudget shop/web blocks", "overridden at")
-	shown, pods := r.says(pool, infrav1.DeletingCondition), r.guest.pods()
+	shown, pods := r.says(pool, infrav1.DeletingCondition), r.guest.Pods()
 	r.writes()
 	r.restart()
 	r.clock.Step(50 * time.Minute)
 	r.passes(2)
 	require.Equal(r, shown, r.says(pool, infrav1.DeletingCondition))
-	require.Equal(r, pods, r.guest.pods())
+	require.Equal(r, pods, r.guest.Pods())
 	require.Empty(r, r.writes())
 	require.NotContains(r, r.events(), "Overrode")
 
@@ -39,7 +39,7 @@ func (r *rig) requireAnHourOfRespect(pool string) {
 
 func TestAScaleDownKeepsItsDeadline(t *testing.T) {
 	r := runningRig(t, 1, anHourOfRespect)
-	r.guest.guard(r.node(r.machines("workers")[0]))
+	r.guest.Guard(r.node(r.machines("workers")[0]).Name)
 	r.scale("workers", 0)
 	r.requireAnHourOfRespect("workers")
 	r.requireReady("workers")
@@ -48,7 +48,7 @@ func TestAScaleDownKeepsItsDeadline(t *testing.T) {
 
 func TestAReplacementKeepsItsDeadline(t *testing.T) {
 	r := runningRig(t, 1, anHourOfRespect)
-	r.guest.guard(r.node(r.machines("workers")[0]))
+	r.guest.Guard(r.node(r.machines("workers")[0]).Name)
 	r.edit("workers", "{machine: {vmSize: Standard_D8s_v5}}")
 	r.requireAnHourOfRespect("workers")
 	r.requireReady("workers")
@@ -59,7 +59,7 @@ func TestTheLastSystemPoolWaitsForOneThatWorks(t *testing.T) {
 	r := runningRig(t, 0, "")
 	r.edit("system", anHourOfRespect)
 	last := r.machines("system")[0]
-	r.guest.guard(r.node(last))
+	r.guest.Guard(r.node(last).Name)
 	r.remove(r.pool("system"))
 	r.until("system", infrav1.DeletingCondition, infrav1.LastSystemPoolReason)
 
@@ -72,7 +72,7 @@ func TestTheLastSystemPoolWaitsForOneThatWorks(t *testing.T) {
 	require.False(t, r.node(last).Spec.Unschedulable)
 
 	r.sim.ClearFaults("")
-	r.clock.Step(r.env.SyncPeriod)
+	r.clock.Step(r.SyncPeriod)
 	r.requireReady("next")
 	r.requireAnHourOfRespect("system")
 	r.requireGone("system")
@@ -92,7 +92,7 @@ func TestAForegroundPruneThatIsSeenFromBelowTouchesNothing(t *testing.T) {
 			for _, machine := range machines[:seenDeleted] {
 				r.remove(&machine)
 			}
-			r.env.Client = interceptor.NewClient(r.api, interceptor.Funcs{
+			r.Client.Client = interceptor.NewClient(r.api, interceptor.Funcs{
 				Get: func(ctx context.Context, api client.WithWatch, key client.ObjectKey, object client.Object, _ ...client.GetOption) error {
 					err := api.Get(ctx, key, object)
 					if _, lags := object.(*clusterv1.MachinePool); lags {
@@ -124,20 +124,20 @@ func TestTheMachinesOfADeletedNamespaceAreNotReplaced(t *testing.T) {
 func TestAClusterThatMissesItsProbesIsNotWaitedFor(t *testing.T) {
 	r := runningRig(t, 1, "")
 	machine := r.machines("workers")[0]
-	r.guest.health.LastProbeTime, r.guest.health.ConsecutiveFailures = r.clock.Now(), 2
+	r.guest.Health.LastProbeTime, r.guest.Health.ConsecutiveFailures = r.clock.Now(), 2
 	r.scale("workers", 0)
 	r.until("workers", infrav1.DeletingCondition, infrav1.WorkloadUnreachableReason)
 	assert.False(t, r.node(machine).Spec.Unschedulable, "the cluster was called")
 	assert.Empty(t, r.writes())
 
-	r.guest.health.ConsecutiveFailures = 0
+	r.guest.Health.ConsecutiveFailures = 0
 	r.requireReady("workers")
 }
 
 func TestOrphanReopensTheNodeOfAStuckScaleDown(t *testing.T) {
 	r := runningRig(t, 1, "deletion: {azureResources: Orphan}")
 	machine := r.machines("workers")[0]
-	r.guest.guard(r.node(machine))
+	r.guest.Guard(r.node(machine).Name)
 	r.scale("workers", 0)
 	r.until("workers", infrav1.DeletingCondition, "shop/web")
 	require.True(t, r.node(machine).Spec.Unschedulable)

@@ -16,28 +16,27 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/uuid"
-	clienttesting "k8s.io/client-go/testing"
 	"k8s.io/client-go/tools/record"
 	testingclock "k8s.io/utils/clock/testing"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/yaml"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/account"
 	"github.com/capstan-provider/capstan/internal/agentpool"
 	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
 	"github.com/capstan-provider/capstan/internal/controller"
-	"github.com/capstan-provider/capstan/internal/disruption"
+	"github.com/capstan-provider/capstan/internal/drain"
 	"github.com/capstan-provider/capstan/internal/workload"
 	"github.com/capstan-provider/capstan/test/azuresim"
 	"github.com/capstan-provider/capstan/test/azuretest"
+	"github.com/capstan-provider/capstan/test/workloadtest"
 )
 
 const (
@@ -53,7 +52,7 @@ const (
 // It plays the parts of Cluster API and of the control plane's controller.
 type rig struct {
 	*testing.T
-	*reconciler
+	*Reconciler
 	api      client.WithWatch
 	sim      *azuresim.Simulator
 	guest    *guest
@@ -63,23 +62,17 @@ type rig struct {
 	seen int
 }
 
-// newAPI tracks no managed fields, which would take most of these tests' time.
-func newAPI() *fake.ClientBuilder {
-	scheme := controller.Scheme()
-	return fake.NewClientBuilder().WithScheme(scheme).WithObjectTracker(clienttesting.NewObjectTracker(scheme, serializer.NewCodecFactory(scheme).UniversalDecoder()))
-}
-
 // newRig has a System pool named system, and no managed cluster yet.
 func newRig(t *testing.T) *rig {
 	t.Parallel()
-	r := &rig{T: t, guest: newGuest(t), clock: testingclock.NewFakeClock(time.Now()), recorder: record.NewFakeRecorder(1000)}
+	r := &rig{T: t, guest: &guest{Cluster: workloadtest.New(t), t: t}, clock: testingclock.NewFakeClock(time.Now()), recorder: record.NewFakeRecorder(1000)}
 	r.sim, _ = azuretest.Start(t, azuresim.Options{OperationTime: time.Millisecond, Guests: r.guest})
 	r.admin(http.MethodPut, groupID+"?api-version=2021-04-01", `{"location": "eastus"}`)
 
 	identity := azuretest.Identity(r.sim)
 	identity.Spec.AllowedNamespaces.Names, identity.Spec.AllowedResourceGroups = []string{namespace}, []string{clusterName}
 	identity.Spec.AllowAdoption = true
-	r.api = newAPI().WithStatusSubresource(&infrav1.AKSMachinePool{}, &infrav1.AKSMachine{}).WithObjects(
+	r.api = workloadtest.NewAPI().WithStatusSubresource(&infrav1.AKSMachinePool{}, &infrav1.AKSMachine{}).WithObjects(
 		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}},
 		&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: identity.Spec.SecretRef.Name}, Data: identity.Secret},
 		&infrav1.CapstanIdentity{ObjectMeta: metav1.ObjectMeta{Name: identity.Name}, Spec: identity.Spec},
@@ -110,12 +103,16 @@ func runningRig(t *testing.T, workers int32, spec string) *rig {
 
 // restart forgets all that the manager holds in memory.
 func (r *rig) restart() {
-	settings := controller.Settings{Namespace: namespace, SyncPeriod: 10 * time.Minute, PollInterval: time.Second}
-	r.reconciler = &reconciler{nodes: controller.NodeWatch{Clusters: r.guest}, env: &controller.Env{
-		Settings: settings, Client: r.api, Live: r.api, Secrets: r.api, Recorder: r.recorder, Clock: r.clock, Clusters: r.guest,
-		Drainer: &disruption.Drainer{Client: r.api, Clusters: r.guest, Recorder: r.recorder, Clock: r.clock},
-		Azure:   azure.NewConnector(azure.Settings{SyncPeriod: settings.SyncPeriod, PollInterval: settings.PollInterval, RateFactor: 1000, Clock: r.clock}),
-	}}
+	settings, kube := controller.Settings{SyncPeriod: 10 * time.Minute, PollInterval: time.Second}, controller.Client{Client: r.api, Live: r.api}
+	clusters := &workload.Clusters{ClusterCache: r.guest, Clock: r.clock}
+	r.Reconciler = &Reconciler{
+		Frame: &controller.Frame{Settings: settings, Client: kube, Clock: r.clock}, Clusters: clusters, Recorder: r.recorder,
+		Drainer: &drain.Drainer{Client: r.api, Clusters: clusters, Recorder: r.recorder, Clock: r.clock},
+		Accounts: account.Resolver{Client: kube, Secrets: r.api, Namespace: namespace, Azure: azure.NewConnector(azure.Settings{
+			SyncPeriod: settings.SyncPeriod, PollInterval: settings.PollInterval, RateFactor: 1000, Clock: r.clock,
+		})},
+		nodes: workload.NodeWatch{Clusters: r.guest},
+	}
 }
 
 func key(name string) client.ObjectKey { return client.ObjectKey{Namespace: namespace, Name: name} }
@@ -127,28 +124,25 @@ func meta(name string) metav1.ObjectMeta {
 func (r *rig) addPool(name string, replicas int32, spec string) {
 	machinePool := &clusterv1.MachinePool{ObjectMeta: meta(name), Spec: clusterv1.MachinePoolSpec{ClusterName: clusterName, Replicas: &replicas}}
 	machinePool.Finalizers = []string{clusterv1.MachinePoolFinalizer}
-	machinePool.Spec.Template.Spec.InfrastructureRef = clusterv1.ContractVersionedObjectReference{Kind: poolKind, Name: name}
+	machinePool.Spec.Template.Spec.InfrastructureRef = clusterv1.ContractVersionedObjectReference{Kind: "AKSMachinePool", Name: name}
 	pool := &infrav1.AKSMachinePool{ObjectMeta: meta(name), Spec: infrav1.AKSMachinePoolSpec{Machine: &infrav1.AKSMachineShape{VMSize: "Standard_D4s_v5"}}}
-	pool.OwnerReferences = []metav1.OwnerReference{{Kind: "MachinePool", Name: name}}
+	pool.OwnerReferences = []metav1.OwnerReference{{APIVersion: clusterv1.GroupVersion.String(), Kind: "MachinePool", Name: name}}
 	require.NoError(r, yaml.UnmarshalStrict([]byte(spec), &pool.Spec))
 	require.NoError(r, r.api.Create(r.Context(), machinePool))
 	require.NoError(r, r.api.Create(r.Context(), pool))
 }
 
-func (r *rig) account() *controller.Account {
-	account, err := r.env.Account(r.Context(), namespace, clusterName)
-	require.NoError(r, err)
-	return account
-}
-
 func (r *rig) createCluster() {
-	cluster, account := &clusterv1.Cluster{ObjectMeta: meta(clusterName)}, r.account()
-	system, err := agentpool.FirstSystem(r.Context(), r.api, cluster, account)
+	acct, err := r.Accounts.For(r.Context(), namespace, clusterName)
 	require.NoError(r, err)
-	aksClient, err := aks.For(account.Session)
+	pool := r.pool("system")
+	system := agentpool.Spec(pool, pool.Spec.Machine, clusterName, acct)
+	system.FirstCount = 1
+	aksClient, err := aks.For(acct.Session)
 	require.NoError(r, err)
-	require.NoError(r, aksClient.CreateCluster(r.Context(), aks.ClusterRef{Group: clusterName, Name: clusterName, Mark: account.Mark},
-		aks.ClusterSpec{Version: "v1.34.2", Location: "eastus", Mark: account.Mark}, system))
+	_, err = aksClient.CreateCluster(r.Context(), aks.ClusterRef{Group: clusterName, Name: clusterName, OwnerTag: acct.OwnerTag},
+		aks.ClusterSpec{Version: "v1.34.2", Location: "eastus", OwnerTag: acct.OwnerTag}, system)
+	require.NoError(r, err)
 	require.NoError(r, r.sim.Settle(r.Context()))
 }
 
@@ -209,7 +203,7 @@ func (r *rig) machines(pool string) []clusterv1.Machine {
 }
 
 func (r *rig) node(machine clusterv1.Machine) *corev1.Node {
-	node, err := workload.Node(r.Context(), r.guest.api, machine.Spec.ProviderID)
+	node, err := workload.Node(r.Context(), r.guest.API, machine.Spec.ProviderID)
 	require.NoError(r, err)
 	return node
 }
@@ -242,11 +236,11 @@ func (r *rig) playClusterAPI(ctx context.Context) {
 			ProviderID: infra.Spec.ProviderID, InfrastructureRef: clusterv1.ContractVersionedObjectReference{Kind: "AKSMachine", Name: infra.Name},
 		}}
 		machine.Labels, machine.Finalizers = infra.Labels, []string{clusterv1.MachineFinalizer}
-		machine.Annotations = map[string]string{disruption.Hook: "capstan"}
+		machine.Annotations = map[string]string{drain.Hook: "capstan"}
 		require.NoError(r, client.IgnoreAlreadyExists(r.api.Create(ctx, machine)))
 	}
 	for _, machine := range machines.Items {
-		if machine.DeletionTimestamp.IsZero() || disruption.Held(&machine) {
+		if machine.DeletionTimestamp.IsZero() || drain.HasHook(&machine) {
 			continue
 		}
 		if apierrors.IsNotFound(r.api.Delete(ctx, &infrav1.AKSMachine{ObjectMeta: meta(machine.Name)})) {
@@ -295,7 +289,7 @@ func (r *rig) requireAtRest(name string) {
 	r.passes(2)
 	r.writes()
 	version := r.pool(name).ResourceVersion
-	r.clock.Step(r.env.SyncPeriod)
+	r.clock.Step(r.SyncPeriod)
 	r.passes(2)
 	assert.Empty(r, r.writes())
 	assert.Equal(r, version, r.pool(name).ResourceVersion)

@@ -10,7 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util/labels/format"
+	"sigs.k8s.io/cluster-api/util/collections"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,6 +19,8 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/internal/poolmachine"
+	"github.com/capstan-provider/capstan/internal/workload"
 )
 
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=aksmachinepools;aksmachinetemplates,verbs=get;list;watch;patch
@@ -27,11 +29,9 @@ import (
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=akscontrolplanes,verbs=get;list;watch
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinepools,verbs=patch
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machines,verbs=patch;delete
-// +kubebuilder:rbac:groups="",resources=namespaces,verbs=get
 
 const (
 	controllerName = "aksmachinepool"
-	poolKind       = "AKSMachinePool"
 	// templateIndex finds pools by the name of their template.
 	templateIndex = "spec.templateRef.name"
 
@@ -40,25 +40,25 @@ const (
 	nodeImageLabel = "kubernetes.azure.com/node-image-version"
 )
 
-// Setup adds the controller to the manager.
-func Setup(ctx context.Context, mgr ctrl.Manager, env *controller.Env) error {
+// SetupWithManager adds the controller to the manager.
+func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) error {
 	if err := mgr.GetFieldIndexer().IndexField(ctx, &infrav1.AKSMachinePool{}, templateIndex, templateName); err != nil {
 		return fmt.Errorf("indexing AKSMachinePools: %w", err)
 	}
-	r, pools := &reconciler{env: env}, &infrav1.AKSMachinePoolList{}
+	pools, concerned := &infrav1.AKSMachinePoolList{}, poolmachine.AKS.Pools(ctx, r.Client)
 	wake := handler.EnqueueRequestsFromMapFunc
-	built, err := env.Builder(mgr, controllerName, &infrav1.AKSMachinePool{}, pools).
-		Watches(&clusterv1.MachinePool{}, wake(poolOfMachinePool), builder.WithPredicates(controller.OnChange(machinePoolChanged))).
-		Watches(&clusterv1.Machine{}, env.Coalesced(r.poolOfMachine), builder.WithPredicates(controller.OnChange(machineChanged))).
-		Watches(&infrav1.AKSMachine{}, env.Coalesced(r.poolOfMachine), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+	built, err := r.Builder(mgr, controllerName, &infrav1.AKSMachinePool{}, pools).
+		Watches(&clusterv1.MachinePool{}, wake(concerned), builder.WithPredicates(controller.OnChange(machinePoolChanged))).
+		Watches(&clusterv1.Machine{}, r.Coalesced(concerned), builder.WithPredicates(controller.OnChange(machineChanged))).
+		Watches(&infrav1.AKSMachine{}, r.Coalesced(concerned), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&infrav1.AKSMachineTemplate{}, wake(r.poolsOfTemplate)).
-		Watches(&infrav1.AKSControlPlane{}, wake(env.InCluster(pools))).
-		WatchesRawSource(env.Clusters.GetClusterSource(controllerName, env.InCluster(pools))).
+		Watches(&infrav1.AKSControlPlane{}, wake(r.InCluster(pools))).
+		WatchesRawSource(r.Clusters.GetClusterSource(controllerName, r.InCluster(pools))).
 		Build(r)
 	if err != nil {
 		return fmt.Errorf("setting up the AKSMachinePool controller: %w", err)
 	}
-	r.nodes = controller.NodeWatch{Clusters: env.Clusters, Name: controllerName, Controller: built, Requests: r.poolsOfNode}
+	r.nodes = workload.NodeWatch{Clusters: r.Clusters, Name: controllerName, Controller: built, Requests: r.poolsOfNode}
 	return nil
 }
 
@@ -74,41 +74,18 @@ func machinePoolChanged(before, after *clusterv1.MachinePool) bool {
 }
 
 func machineChanged(before, after *clusterv1.Machine) bool {
-	return !before.DeletionTimestamp.Equal(after.DeletionTimestamp) || condemned(before) != condemned(after) ||
-		standingOf(before) != standingOf(after)
+	return !before.DeletionTimestamp.Equal(after.DeletionTimestamp) || statusOf(before) != statusOf(after) ||
+		collections.IsUnhealthyAndOwnerRemediated(before) != collections.IsUnhealthyAndOwnerRemediated(after)
 }
 
-func poolOfMachinePool(_ context.Context, object client.Object) []ctrl.Request {
-	pool, ok := object.(*clusterv1.MachinePool)
-	if !ok || pool.Spec.Template.Spec.InfrastructureRef.Kind != poolKind {
-		return nil
-	}
-	return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: pool.Namespace, Name: pool.Spec.Template.Spec.InfrastructureRef.Name}}}
-}
-
-// poolOfMachine serves Machines and AKSMachines, which both carry their MachinePool's name.
-func (r *reconciler) poolOfMachine(ctx context.Context, machine client.Object) []ctrl.Request {
-	pools := &infrav1.AKSMachinePoolList{}
-	name := machine.GetLabels()[clusterv1.MachinePoolNameLabel]
-	if name == "" || r.env.Client.List(ctx, pools, client.InNamespace(machine.GetNamespace()), client.UnsafeDisableDeepCopy) != nil {
-		return nil
-	}
-	for i := range pools.Items {
-		if format.MustEqualValue(controller.OwnerName(&pools.Items[i], "MachinePool"), name) {
-			return []ctrl.Request{{NamespacedName: client.ObjectKeyFromObject(&pools.Items[i])}}
-		}
-	}
-	return nil
-}
-
-func (r *reconciler) poolsOfTemplate(ctx context.Context, template client.Object) []ctrl.Request {
-	return r.env.Requests(ctx, &infrav1.AKSMachinePoolList{}, client.InNamespace(template.GetNamespace()),
+func (r *Reconciler) poolsOfTemplate(ctx context.Context, template client.Object) []ctrl.Request {
+	return r.Requests(ctx, &infrav1.AKSMachinePoolList{}, client.InNamespace(template.GetNamespace()),
 		client.MatchingFields{templateIndex: template.GetName()})
 }
 
-func (r *reconciler) poolsOfNode(ctx context.Context, cluster client.ObjectKey, node *corev1.Node) []ctrl.Request {
+func (r *Reconciler) poolsOfNode(ctx context.Context, cluster client.ObjectKey, node *corev1.Node) []ctrl.Request {
 	pools := &infrav1.AKSMachinePoolList{}
-	if r.env.Client.List(ctx, pools, client.InNamespace(cluster.Namespace),
+	if r.Client.List(ctx, pools, client.InNamespace(cluster.Namespace),
 		client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name}, client.UnsafeDisableDeepCopy) != nil {
 		return nil
 	}

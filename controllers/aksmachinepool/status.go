@@ -1,9 +1,12 @@
 package aksmachinepool
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -11,31 +14,18 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/agentpool"
-	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/controller"
-	"github.com/capstan-provider/capstan/internal/disruption"
+	"github.com/capstan-provider/capstan/internal/poolmachine"
 )
 
-// reportPools describes the agent pools that were just read.
-func (p *pass) reportPools() {
-	status := &p.Object.Status
-	status.Pools, status.InfrastructureMachineKind = nil, "AKSMachine"
-	for _, pool := range p.pools {
-		status.Pools = append(status.Pools, infrav1.AKSAgentPoolStatus{
-			Name: pool.Name, ProvisioningState: pool.State, Count: new(pool.Count), Version: "v" + pool.Version,
-			VMSize: pool.VMSize, Zones: pool.Zones, Shape: pool.Shape,
-		})
-	}
-}
-
-// standing is what Cluster API counts of a Machine in its MachinePool's status.
-type standing struct {
+// machineStatus is what Cluster API counts of a Machine in its MachinePool's status.
+type machineStatus struct {
 	ready, available bool
 	version          string
 }
 
-func standingOf(machine *clusterv1.Machine) standing {
-	s := standing{
+func statusOf(machine *clusterv1.Machine) machineStatus {
+	s := machineStatus{
 		ready:     conditions.IsTrue(machine, clusterv1.MachineReadyCondition),
 		available: conditions.IsTrue(machine, clusterv1.MachineAvailableCondition),
 	}
@@ -45,30 +35,28 @@ func standingOf(machine *clusterv1.Machine) standing {
 	return s
 }
 
-// reportMachines counts Machines and not Nodes. Cluster API's MachinePool controller watches this object
+// countMachines counts Machines and not Nodes. Cluster API's MachinePool controller watches this object
 // and no Machine, so a change here is what makes it count again after a Machine has changed.
-func (p *pass) reportMachines(ctx context.Context) error {
-	if err := p.readMirrors(ctx, azure.Cached); err != nil {
+func (r *Reconciler) countMachines(ctx context.Context, s *scope) error {
+	found, err := poolmachine.AKS.List(ctx, r.Client, s.Object, nil)
+	if err != nil {
 		return err
 	}
 	var ready, available int32
 	versions := map[string]int32{}
-	for _, m := range p.mirrors {
-		if m.machine == nil {
-			continue
-		}
-		s := standingOf(m.machine)
-		if s.ready {
+	for _, machine := range found.All() {
+		counted := statusOf(machine)
+		if counted.ready {
 			ready++
 		}
-		if s.available {
+		if counted.available {
 			available++
 		}
-		if s.version != "" {
-			versions[s.version]++
+		if counted.version != "" {
+			versions[counted.version]++
 		}
 	}
-	status := &p.Object.Status
+	status := &s.Object.Status
 	status.ReadyReplicas, status.AvailableReplicas, status.Versions = &ready, &available, nil
 	for _, version := range slices.Sorted(maps.Keys(versions)) {
 		status.Versions = append(status.Versions, clusterv1.StatusVersion{Version: version, Replicas: versions[version]})
@@ -76,49 +64,83 @@ func (p *pass) reportMachines(ctx context.Context) error {
 	return nil
 }
 
-// report sets the conditions of a pool that is not being deleted.
-func (p *pass) report(plan agentpool.Plan, err error) {
-	status := &p.Object.Status
+// setStatus describes a pool that is not being deleted.
+func setStatus(pool *infrav1.AKSMachinePool, res result, err error) {
+	setAgentPools(&pool.Status, res.seen)
 	// Cluster API copies provider IDs only while this is true, so it never turns false again.
-	if status.Replicas != nil && slices.ContainsFunc(p.pools, func(pool *agentPool) bool {
-		return pool.State != "Creating" && (!pool.Failed() || len(pool.members) > 0)
+	if pool.Status.Replicas != nil && slices.ContainsFunc(res.seen.pools, func(p agentPool) bool {
+		return p.State != "Creating" && (!p.Failed() || len(p.nodes) > 0)
 	}) {
-		status.Ready, status.Initialization.Provisioned = true, new(true)
+		pool.Status.Ready, pool.Status.Initialization.Provisioned = true, new(true)
 	}
-	drain, draining := p.drainSummary()
+	if errors.Is(err, errConnecting) {
+		// The last verdict stands, unless it was on an older manifest.
+		if last := conditions.Get(pool, infrav1.ReadyCondition); last == nil || last.ObservedGeneration != pool.Generation {
+			controller.SetReady(pool, controller.Unknown(infrav1.ReadyCondition, infrav1.WorkloadUnreachableReason, err.Error()))
+		}
+		return
+	}
+	controller.SetReady(pool, ready(res, err))
+	conditions.Set(pool, notDeleting(res))
+	if res.plan.Keep != "" {
+		conditions.Set(pool, rollingOut(res.plan))
+	} else if res.seen.machines.Successor != nil {
+		conditions.Delete(pool, clusterv1.RollingOutCondition)
+	}
+}
+
+func setAgentPools(status *infrav1.AKSMachinePoolStatus, seen snapshot) {
+	if seen.cluster == nil {
+		return
+	}
+	status.Pools, status.InfrastructureMachineKind = nil, "AKSMachine"
+	for _, pool := range seen.pools {
+		status.Pools = append(status.Pools, infrav1.AKSAgentPoolStatus{
+			Name: pool.Name, ProvisioningState: pool.State, Count: new(pool.Count), Version: "v" + pool.Version,
+			VMSize: pool.VMSize, Zones: pool.Zones, Shape: pool.Shape,
+		})
+	}
+	if len(seen.pools) > 0 {
+		status.NodeImage = infrav1.AKSNodeImageStatus{Current: seen.pools[0].NodeImage, Latest: cmp.Or(seen.latestImage, status.NodeImage.Latest)}
+	}
+}
+
+func ready(res result, err error) metav1.Condition {
+	plan, successor := res.plan, res.seen.machines.Successor
+	if successor != nil {
+		plan.Reason, plan.Message = infrav1.SupersededReason, strings.TrimSuffix(successor.Message()+". "+plan.Message, ". ")
+	}
 	ready := controller.True(infrav1.ReadyCondition, infrav1.ReadyReason, "")
 	switch {
 	case err != nil && (plan.Reason == "" || !passing(err)):
 		ready = controller.Failed(infrav1.ReadyCondition, err)
-	case plan.Reason == infrav1.AKSNodesNotReadyReason && p.workloadNodes == nil:
+	case plan.Reason == infrav1.AKSNodesNotReadyReason && res.seen.nodes == nil:
 		ready = controller.Unknown(infrav1.ReadyCondition, infrav1.WorkloadUnreachableReason, "The cluster's API server cannot be reached, so its Nodes cannot be seen")
 	case plan.Reason != "":
 		ready = controller.False(infrav1.ReadyCondition, plan.Reason, plan.Message)
 	}
-	deleting := controller.False(infrav1.DeletingCondition, infrav1.NotDeletingReason, "")
-	if draining {
-		// The pool itself stays, but this is where people look for what holds a node.
-		deleting = controller.False(infrav1.DeletingCondition, drain.Reason(), drain.Message())
-		ready = controller.False(infrav1.ReadyCondition, ready.Reason, ready.Message+". "+drain.Message())
+	if res.drains != nil {
+		ready = controller.False(infrav1.ReadyCondition, ready.Reason, ready.Message+". "+res.drains.Message())
 	}
-	controller.SetReady(p.Object, ready)
-	conditions.Set(p.Object, deleting)
-	if plan.Keep != "" {
-		conditions.Set(p.Object, rollingOut(plan))
-	}
-}
-
-// reportConnecting keeps the last verdict, unless that was on an older manifest.
-func (p *pass) reportConnecting() {
-	if last := conditions.Get(p.Object, infrav1.ReadyCondition); last == nil || last.ObservedGeneration != p.Object.Generation {
-		controller.SetReady(p.Object, controller.Unknown(infrav1.ReadyCondition, infrav1.WorkloadUnreachableReason, "Connecting to the cluster"))
-	}
+	return ready
 }
 
 // passing reports whether an error is only a wait for Azure, which says less than the plan does.
 func passing(err error) bool {
 	reason := controller.Reason(err)
 	return reason == infrav1.AzureBusyReason || reason == infrav1.DeletingReason
+}
+
+// notDeleting names what holds a node. The pool itself stays, but this is where people look.
+func notDeleting(res result) metav1.Condition {
+	switch {
+	case res.drains != nil && res.drains.Reason() != infrav1.DeletingReason:
+		return controller.False(infrav1.DeletingCondition, res.drains.Reason(), res.drains.Message())
+	case res.seen.awaitingNewPool() && len(res.seen.pools) > 0:
+		return controller.False(infrav1.DeletingCondition, infrav1.WaitingForNewPoolReason, res.seen.machines.Successor.Message())
+	default:
+		return controller.False(infrav1.DeletingCondition, infrav1.NotDeletingReason, "")
+	}
 }
 
 // rollingOut is reported here because Cluster API takes every pool Machine for up to date.
@@ -133,35 +155,23 @@ func rollingOut(plan agentpool.Plan) metav1.Condition {
 	}
 }
 
-func (p *pass) reportDeletion(err error) {
-	drain, draining := p.drainSummary()
-	deleting := controller.True(infrav1.DeletingCondition, infrav1.DeletingReason, "Waiting for Azure to delete the agent pool")
-	switch {
-	case err != nil && draining:
-		deleting = controller.True(infrav1.DeletingCondition, controller.Reason(err), err.Error()+". "+drain.Message())
+func setDeletingStatus(pool *infrav1.AKSMachinePool, res result, err error) {
+	setAgentPools(&pool.Status, res.seen)
+	reason, message := infrav1.DeletingReason, "Waiting for Azure to delete the agent pool"
+	switch drains := res.drains; {
+	case err != nil && drains != nil:
+		reason, message = controller.Reason(err), err.Error()+". "+drains.Message()
 	case err != nil:
-		deleting = controller.True(infrav1.DeletingCondition, controller.Reason(err), err.Error())
-	case drain.Unreachable:
-		deleting = controller.True(infrav1.DeletingCondition, drain.Reason(), drain.Message()+" Azure drains the pool and honours them.")
-	case draining:
-		deleting = controller.True(infrav1.DeletingCondition, drain.Reason(), drain.Message())
+		reason, message = controller.Reason(err), err.Error()
+	case drains != nil && drains.Lost && slices.ContainsFunc(res.seen.pools, agentPool.deleting):
+		reason, message = drains.Reason(), drains.Message()+" Azure drains the pool and honours them."
+	case drains != nil:
+		reason, message = drains.Reason(), drains.Message()
+	case res.plan.Reason != "":
+		reason, message = res.plan.Reason, res.plan.Message
+	case res.seen.awaitingNewPool():
+		reason, message = infrav1.WaitingForNewPoolReason, res.seen.machines.Successor.Message()
 	}
-	conditions.Set(p.Object, deleting)
-	controller.SetReady(p.Object, controller.False(infrav1.ReadyCondition, infrav1.DeletingReason, deleting.Message))
-}
-
-// drainSummary joins the unfinished drains into one, with the nearest deadline.
-func (p *pass) drainSummary() (all disruption.Outcome, draining bool) {
-	all.Blockers = map[string][]string{}
-	for _, one := range p.drains {
-		for budget, pods := range one.Blockers {
-			all.Blockers[budget] = append(all.Blockers[budget], pods...)
-		}
-		all.Remaining = append(all.Remaining, one.Remaining...)
-		all.Unreachable, all.Connecting = all.Unreachable || one.Unreachable, all.Connecting || one.Connecting
-		if !one.Override && (all.Deadline.IsZero() || one.Deadline.Before(all.Deadline)) {
-			all.Deadline = one.Deadline
-		}
-	}
-	return all, len(p.drains) > 0
+	conditions.Set(pool, controller.True(infrav1.DeletingCondition, reason, message))
+	controller.SetReady(pool, controller.False(infrav1.ReadyCondition, infrav1.DeletingReason, message))
 }

@@ -4,8 +4,9 @@ package capstancluster
 
 import (
 	"context"
-	"sync"
+	"time"
 
+	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/cluster-api/util/annotations"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -14,44 +15,53 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/account"
 	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/internal/workload"
 )
 
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=capstanclusters,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=capstanclusters/status,verbs=patch
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=akscontrolplanes;aksmachinepools;aksmachines;capstanmachinesets;capstanmachines,verbs=get;list;watch
 
-type pass = controller.Pass[*infrav1.CapstanCluster]
+type scope = controller.Scope[*infrav1.CapstanCluster]
 
-type reconciler struct {
-	env *controller.Env
-	// lastScan maps a CapstanCluster's UID to its last finished scan for leftovers.
-	lastScan sync.Map
+// Reconciler reconciles CapstanClusters.
+type Reconciler struct {
+	*controller.Frame
+	Accounts           account.Resolver
+	Clusters           *workload.Clusters
+	Recorder           record.EventRecorder
+	LeftoverScanPeriod time.Duration
+
+	// lastScan holds the last finished scan for leftovers.
+	lastScan controller.ObjectCache[scan]
 }
 
-// Setup adds the CapstanCluster controller to a manager.
-func Setup(_ context.Context, mgr ctrl.Manager, env *controller.Env) error {
+// SetupWithManager adds the CapstanCluster controller to a manager.
+func (r *Reconciler) SetupWithManager(_ context.Context, mgr ctrl.Manager) error {
 	list := &infrav1.CapstanClusterList{}
 	deletions := builder.WithPredicates(predicate.Funcs{
 		CreateFunc: func(event.CreateEvent) bool { return false },
 		UpdateFunc: func(event.UpdateEvent) bool { return false },
 	})
-	b := env.Builder(mgr, "capstancluster", &infrav1.CapstanCluster{}, list)
+	b := r.Builder(mgr, "capstancluster", &infrav1.CapstanCluster{}, list)
 	for _, kind := range dependentKinds() {
-		b = b.Watches(kind.object, handler.EnqueueRequestsFromMapFunc(env.InCluster(list)), deletions)
+		b = b.Watches(kind.object, handler.EnqueueRequestsFromMapFunc(r.InCluster(list)), deletions)
 	}
-	return b.Complete(&reconciler{env: env})
+	return b.Complete(r)
 }
 
-func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	return controller.Run(ctx, r.env, request, &infrav1.CapstanCluster{}, func(ctx context.Context, p *pass) (ctrl.Result, error) {
+// Reconcile makes one pass over an object.
+func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	return controller.Run(ctx, r.Frame, request, &infrav1.CapstanCluster{}, func(ctx context.Context, s *scope) (ctrl.Result, error) {
 		switch {
-		case p.Deleting():
-			return r.tearDown(ctx, p)
-		case annotations.IsExternallyManaged(p.Object):
+		case s.Deleting():
+			return r.reconcileDelete(ctx, s)
+		case annotations.IsExternallyManaged(s.Object):
 			return ctrl.Result{}, nil
 		default:
-			return r.provision(ctx, p)
+			return r.reconcileNormal(ctx, s)
 		}
-	})
+	}, &r.lastScan)
 }

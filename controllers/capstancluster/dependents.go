@@ -33,11 +33,11 @@ func dependentKinds() []dependentKind {
 
 // dependents names the objects that must go before the shared infrastructure. The cache is
 // enough to keep waiting, but only the API server can say that there are none.
-func (r *reconciler) dependents(ctx context.Context, cluster *infrav1.CapstanCluster) ([]string, error) {
-	if names, err := listDependents(ctx, r.env.Client, cluster); err != nil || len(names) > 0 {
+func (r *Reconciler) dependents(ctx context.Context, cluster *infrav1.CapstanCluster) ([]string, error) {
+	if names, err := listDependents(ctx, r.Client, cluster); err != nil || len(names) > 0 {
 		return names, err
 	}
-	return listDependents(ctx, r.env.Live, cluster)
+	return listDependents(ctx, r.Client.Live, cluster)
 }
 
 func listDependents(ctx context.Context, reader client.Reader, cluster *infrav1.CapstanCluster) ([]string, error) {

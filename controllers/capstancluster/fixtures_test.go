@@ -68,8 +68,8 @@ func (r *rig) putDisk(name, tags string) {
 // putVM makes a marked VM whose network interface and disk outlive it.
 func (r *rig) putVM(name string) {
 	r.Helper()
-	r.putNIC(name+"-nic", markTag)
-	r.put(computeID+"/virtualMachines/"+name, `{"location": "westeurope", "tags": {`+markTag+`}, "properties": {
+	r.putNIC(name+"-nic", ownerTagJSON)
+	r.put(computeID+"/virtualMachines/"+name, `{"location": "westeurope", "tags": {`+ownerTagJSON+`}, "properties": {
 		"hardwareProfile": {"vmSize": "Standard_D2s_v5"},
 		"osProfile": {"computerName": "`+name+`", "adminUsername": "capi", "adminPassword": "Only-for-a-test-1"},
 		"storageProfile": {"imageReference": {"publisher": "Canonical", "offer": "ubuntu", "sku": "server", "version": "latest"},
@@ -80,7 +80,7 @@ func (r *rig) putVM(name string) {
 // putServiceBalancers makes what cloud-provider-azure does for a public and an internal Service.
 func (r *rig) putServiceBalancers() {
 	r.Helper()
-	common := `"location": "westeurope", "sku": {"name": "Standard"}, "tags": {` + markTag + `}`
+	common := `"location": "westeurope", "sku": {"name": "Standard"}, "tags": {` + ownerTagJSON + `}`
 	r.put(networkID+"/publicIPAddresses/prod-service", `{`+common+`, "properties": {"publicIPAllocationMethod": "Static"}}`)
 	r.put(networkID+"/loadBalancers/prod", `{`+common+`, "properties": {"frontendIPConfigurations": [
 		{"name": "service", "properties": {"publicIPAddress": {"id": "`+networkID+`/publicIPAddresses/prod-service"}}}]}}`)

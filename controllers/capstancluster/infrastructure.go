@@ -7,7 +7,8 @@ import (
 	"sync"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
-	"github.com/capstan-provider/capstan/internal/azure/compute"
+	"github.com/capstan-provider/capstan/internal/account"
+	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/azure/network"
 	"github.com/capstan-provider/capstan/internal/azure/resources"
 	"github.com/capstan-provider/capstan/internal/controller"
@@ -25,19 +26,20 @@ const (
 	vmsStep              = "leftover VMs"
 )
 
+var machineTypes = []string{resources.VirtualMachines, resources.Interfaces, resources.Disks, resources.AvailabilitySets}
+
 // infrastructure is all that a cluster has in Azure beside its machines, for one pass.
 type infrastructure struct {
 	*graph.Graph
-	account *controller.Account
+	account *account.Account
 	group   *resources.Group
 	network *network.Infrastructure
-	compute *compute.Client
 	// parts says which steps each condition speaks for.
 	parts []part
 
-	// contents and marked list the group at most once.
+	// contents lists the group, and owned the cluster's VMs and their parts, at most once.
 	contents func() ([]resources.Item, error)
-	marked   func() ([]compute.Resource, error)
+	owned    func() ([]resources.Item, error)
 	// kept is what keeps an owned group from being deleted, once all else is gone.
 	kept []resources.Item
 }
@@ -48,29 +50,26 @@ type part struct {
 }
 
 // newInfrastructure calls nothing. The steps record what they find in the CapstanCluster's status.
-func newInfrastructure(ctx context.Context, account *controller.Account, clusterName string, zones []string) (*infrastructure, error) {
-	cluster := account.CapstanCluster
-	owner := resources.Owner{Mark: account.Mark, Tags: cluster.Spec.Tags.Strings(), AppliedTags: appliedTags(cluster)}
-	group, err := resources.NewGroup(account.Session, account.ResourceGroup, owner)
+func newInfrastructure(ctx context.Context, acct *account.Account, clusterName string, zones []string) (*infrastructure, error) {
+	cluster := acct.CapstanCluster
+	owner := resources.Owner{OwnerTag: acct.OwnerTag, Tags: cluster.Spec.Tags.Strings(), AppliedTags: appliedTags(cluster)}
+	group, err := resources.NewGroup(acct.Session, acct.ResourceGroup, owner)
 	if err != nil {
 		return nil, err
 	}
-	i := &infrastructure{account: account, group: group}
-	if i.compute, err = compute.For(account.Session); err != nil {
-		return nil, err
-	}
-	i.network, err = network.New(account.Session, network.Spec{
-		ClusterName: clusterName, GroupID: group.ID, Location: account.Location, Owner: owner, Zones: zones,
+	i := &infrastructure{account: acct, group: group}
+	i.network, err = network.New(acct.Session, network.Spec{
+		ClusterName: clusterName, GroupID: group.ID, Location: acct.Location, Owner: owner, Zones: zones,
 		Network: cluster.Spec.Network, APIServer: cluster.Spec.APIServer, EndpointHost: cluster.Spec.ControlPlaneEndpoint.Host,
 	}, &cluster.Status.Network)
 	if err != nil {
 		return nil, err
 	}
 	i.contents = sync.OnceValues(func() ([]resources.Item, error) { return group.Contents(ctx) })
-	i.marked = sync.OnceValues(func() ([]compute.Resource, error) { return i.listMarked(ctx) })
+	i.owned = sync.OnceValues(func() ([]resources.Item, error) { return i.listOwned(ctx) })
 
 	i.parts = []part{
-		{infrav1.ResourceGroupReadyCondition, []graph.Step{{Name: groupStep, Ensure: i.ensureGroup, Remove: i.removeGroup}}},
+		{infrav1.ResourceGroupReadyCondition, []graph.Step{{Name: groupStep, Ensure: i.ensureGroup, Delete: i.deleteGroup}}},
 		{infrav1.NetworkReadyCondition, i.network.NetworkSteps(groupStep)},
 		{infrav1.LoadBalancerReadyCondition, i.network.APIServerSteps(groupStep)},
 	}
@@ -78,12 +77,12 @@ func newInfrastructure(ctx context.Context, account *controller.Account, cluster
 	for _, part := range i.parts {
 		steps = append(steps, part.steps...)
 	}
-	i.Graph, err = graph.New(append(steps, i.sweepSteps(steps)...)...)
+	i.Graph, err = graph.New(append(steps, i.ownedSteps(steps)...)...)
 	return i, err
 }
 
-// sweepSteps remove what others made with the cluster's mark: cloud-provider-azure, and machines that are no more.
-func (i *infrastructure) sweepSteps(declared []graph.Step) []graph.Step {
+// ownedSteps delete what others made with the cluster's owner tag: cloud-provider-azure, and machines that are no more.
+func (i *infrastructure) ownedSteps(declared []graph.Step) []graph.Step {
 	// on is the group, and those of the named steps that this cluster has.
 	on := func(names ...string) []string {
 		return append(slices.DeleteFunc(names, func(name string) bool {
@@ -91,26 +90,27 @@ func (i *infrastructure) sweepSteps(declared []graph.Step) []graph.Step {
 		}), groupStep)
 	}
 	return []graph.Step{
-		{Name: serviceAddressesStep, Needs: on(network.VirtualNetworkStep), Remove: i.sweepNetwork(resources.PublicIPs)},
-		{Name: serviceBalancersStep, Needs: []string{serviceAddressesStep}, Remove: i.sweepNetwork(resources.LoadBalancers)},
-		{Name: availabilitySetsStep, Needs: on(), Remove: i.sweepCompute(compute.KindAvailabilitySet)},
-		{Name: disksStep, Needs: on(), Remove: i.sweepCompute(compute.KindDisk)},
-		{Name: interfacesStep, Needs: append(on(network.LoadBalancerStep), serviceBalancersStep), Remove: i.sweepCompute(compute.KindNIC)},
-		{Name: vmsStep, Needs: []string{interfacesStep, disksStep, availabilitySetsStep}, Remove: i.sweepCompute(compute.KindVM)},
+		{Name: serviceAddressesStep, Needs: on(network.VirtualNetworkStep), Delete: i.deleteOwned(i.contents, resources.PublicIPs)},
+		{Name: serviceBalancersStep, Needs: []string{serviceAddressesStep}, Delete: i.deleteOwned(i.contents, resources.LoadBalancers)},
+		{Name: availabilitySetsStep, Needs: on(), Delete: i.deleteOwned(i.owned, resources.AvailabilitySets)},
+		{Name: disksStep, Needs: on(), Delete: i.deleteOwned(i.owned, resources.Disks)},
+		{Name: interfacesStep, Needs: append(on(network.LoadBalancerStep), serviceBalancersStep), Delete: i.deleteOwned(i.owned, resources.Interfaces)},
+		{Name: vmsStep, Needs: []string{interfacesStep, disksStep, availabilitySetsStep}, Delete: i.deleteOwned(i.owned, resources.VirtualMachines)},
 	}
 }
 
-// listMarked asks about an AKS cluster's VMs only if there is a sign of some, since its identity may have no right to ask.
-func (i *infrastructure) listMarked(ctx context.Context) ([]compute.Resource, error) {
+// listOwned asks about an AKS cluster's VMs only if there is a sign of some, since its identity may have no right to ask.
+func (i *infrastructure) listOwned(ctx context.Context) ([]resources.Item, error) {
 	if i.account.CapstanCluster.Spec.APIServer == nil {
 		items, err := i.contents()
 		if !slices.ContainsFunc(items, func(item resources.Item) bool {
-			return i.group.Ours(item) && item.Is(resources.VirtualMachines, resources.Interfaces, resources.Disks, resources.AvailabilitySets)
+			return i.group.Owns(item) && item.Is(machineTypes...)
 		}) {
 			return nil, err
 		}
 	}
-	return i.compute.Marked(ctx, i.account.Mark, i.account.ResourceGroup)
+	items, err := i.group.ListOwned(ctx, machineTypes...)
+	return items, azure.IgnoreNotFound(err)
 }
 
 func (i *infrastructure) ensureGroup(ctx context.Context) (bool, error) {
@@ -124,45 +124,35 @@ func (i *infrastructure) ensureGroup(ctx context.Context) (bool, error) {
 	return true, err
 }
 
-func (i *infrastructure) removeGroup(ctx context.Context) (done bool, err error) {
-	done, i.kept, err = i.group.Remove(ctx)
-	// Lists lag, so this may be the first to show something that the next pass's sweep will remove.
+func (i *infrastructure) deleteGroup(ctx context.Context) (done bool, err error) {
+	done, i.kept, err = i.group.Delete(ctx)
+	// Lists lag, so this may be the first to show something that the next pass will delete.
 	missed := slices.ContainsFunc(i.kept, func(item resources.Item) bool {
-		return i.swept(item) && item.Is(resources.VirtualMachines, resources.Interfaces, resources.LoadBalancers, resources.PublicIPs)
+		return i.deletes(item) && item.Is(resources.VirtualMachines, resources.Interfaces, resources.LoadBalancers, resources.PublicIPs)
 	})
 	return done && !missed, err
 }
 
-// swept leaves out the network's own resources, even those of an orphaned network that the manifest no longer has.
-func (i *infrastructure) swept(item resources.Item) bool {
-	return i.group.Ours(item) && !i.network.Manages(item.ID)
+// deletes leaves out the network's own resources, even those of an orphaned network that the manifest no longer has.
+func (i *infrastructure) deletes(item resources.Item) bool {
+	return i.group.Owns(item) && !i.network.Manages(item.ID)
 }
 
-func (i *infrastructure) sweepNetwork(resourceType string) graph.Action {
+// deleteOwned deletes the cluster's resources of one type that a list shows.
+func (i *infrastructure) deleteOwned(list func() ([]resources.Item, error), resourceType string) graph.Action {
 	return func(ctx context.Context) (bool, error) {
-		items, err := i.contents()
-		if err != nil {
-			return false, err
-		}
-		return i.group.RemoveItems(ctx, slices.DeleteFunc(slices.Clone(items), func(item resources.Item) bool {
-			return !item.Is(resourceType) || !i.swept(item)
-		}))
-	}
-}
-
-func (i *infrastructure) sweepCompute(kind compute.Kind) graph.Action {
-	return func(ctx context.Context) (bool, error) {
-		marked, err := i.marked()
-		gone, errs := true, []error{err}
-		for _, resource := range marked {
-			if resource.Kind != kind {
+		items, err := list()
+		allGone, errs := true, []error{err}
+		for _, item := range items {
+			if !item.Is(resourceType) || !i.deletes(item) {
 				continue
 			}
-			gone, errs = false, append(errs, i.compute.DeleteResource(ctx, resource))
-			if resource.Attached {
-				errs = append(errs, controller.Waitingf(infrav1.DeletingReason, "%s is in use by a VM that is not this cluster's", resource))
+			gone, err := i.group.DeleteByID(ctx, item.ID)
+			if _, inUse := errors.AsType[*resources.InUseError](err); inUse {
+				err = controller.Waitingf(infrav1.DeletingReason, "%v that is not this cluster's", err)
 			}
+			allGone, errs = allGone && gone, append(errs, err)
 		}
-		return gone, errors.Join(errs...)
+		return allGone, errors.Join(errs...)
 	}
 }

@@ -26,32 +26,32 @@ const (
 	maxLeftoversInStatus = 100
 )
 
-// scanForLeftovers looks, once a scan period, for VMs and their parts that have the mark and no object.
-func (r *reconciler) scanForLeftovers(ctx context.Context, p *pass, infra *infrastructure) (ctrl.Result, error) {
-	cluster, now := p.Object, r.env.Clock.Now()
-	rest := r.env.Rest()
+// scanForLeftovers looks, once a scan period, for VMs and their parts that have the owner tag and no object.
+func (r *Reconciler) scanForLeftovers(ctx context.Context, s *scope, infra *infrastructure) (ctrl.Result, error) {
+	cluster, now := s.Object, r.Clock.Now()
+	next := r.Resync()
 	if cluster.Spec.APIServer == nil {
-		return rest, nil
+		return next, nil
 	}
-	rest.RequeueAfter = min(rest.RequeueAfter, r.env.LeftoverScanPeriod)
+	next.RequeueAfter = min(next.RequeueAfter, r.LeftoverScanPeriod)
 	// The policy is part of the record, so that opting in takes effect at once.
-	this := scan{period: now.Truncate(r.env.LeftoverScanPeriod).UTC(), policy: cluster.Spec.Deletion.Leftovers}
-	if last, _ := r.lastScan.Load(cluster.UID); last == this {
-		return rest, nil
+	this := scan{period: now.Truncate(r.LeftoverScanPeriod).UTC(), policy: cluster.Spec.Deletion.Leftovers}
+	if last, _ := r.lastScan.Get(cluster); last == this {
+		return next, nil
 	}
 
 	leftovers, err := r.findLeftovers(ctx, infra)
 	if err != nil {
-		return rest, fmt.Errorf("scanning for leftovers: %w", err)
+		return next, fmt.Errorf("scanning for leftovers: %w", err)
 	}
 	r.recordLeftovers(ctx, cluster, leftovers)
 	if this.policy == infrav1.DeleteLeftovers && len(leftovers) > 0 {
-		if deleting, err := r.deleteLeftovers(ctx, p, infra, leftovers); deleting || err != nil {
-			return r.env.Poll(), err
+		if deleting, err := r.deleteLeftovers(ctx, s, infra, leftovers); deleting || err != nil {
+			return r.Poll(), err
 		}
 	}
-	r.lastScan.Store(cluster.UID, this)
-	return rest, nil
+	r.lastScan.Set(cluster, this)
+	return next, nil
 }
 
 // scan identifies a finished scan.
@@ -62,43 +62,42 @@ type scan struct {
 
 // findLeftovers reads Azure first and the API server second. An object exists before
 // its resources and after them, so in this order a machine in use is never a leftover.
-func (r *reconciler) findLeftovers(ctx context.Context, infra *infrastructure) ([]compute.Resource, error) {
-	marked, err := infra.marked()
-	if err != nil || len(marked) == 0 {
+func (r *Reconciler) findLeftovers(ctx context.Context, infra *infrastructure) ([]resources.Item, error) {
+	owned, err := infra.owned()
+	if err != nil || len(owned) == 0 {
 		return nil, err
 	}
 	machines := &infrav1.CapstanMachineList{}
-	if err := r.env.Live.List(ctx, machines, inClusterOf(infra.account.CapstanCluster)...); err != nil {
+	if err := r.Client.Live.List(ctx, machines, inClusterOf(infra.account.CapstanCluster)...); err != nil {
 		return nil, fmt.Errorf("listing the cluster's CapstanMachines: %w", err)
 	}
-	var leftovers []compute.Resource
-	for _, resource := range withoutMachine(marked, machines.Items) {
-		presence, err := infra.group.Confirm(ctx, resource.ID)
+	var leftovers []resources.Item
+	for _, resource := range withoutMachine(owned, machines.Items) {
+		current, found, err := infra.group.Confirm(ctx, resource)
 		if err != nil {
 			return nil, err
 		}
-		if presence != resources.Gone {
-			resource.Deleting = presence == resources.Going
-			leftovers = append(leftovers, resource)
+		if found {
+			leftovers = append(leftovers, current)
 		}
 	}
 	return leftovers, nil
 }
 
 // withoutMachine returns the VMs, network interfaces and disks that no CapstanMachine stands for, by ID.
-func withoutMachine(marked []compute.Resource, machines []infrav1.CapstanMachine) []compute.Resource {
+func withoutMachine(owned []resources.Item, machines []infrav1.CapstanMachine) []resources.Item {
 	inUse := make(map[string]bool, len(machines))
 	for i := range machines {
 		inUse[compute.VMName(machines[i].Name)] = true
 	}
-	leftovers := slices.DeleteFunc(slices.Clone(marked), func(resource compute.Resource) bool {
-		return resource.Kind == compute.KindAvailabilitySet || inUse[resource.VMName]
+	leftovers := slices.DeleteFunc(slices.Clone(owned), func(resource resources.Item) bool {
+		return resource.Is(resources.AvailabilitySets) || inUse[compute.VMNameOf(resource)]
 	})
-	slices.SortFunc(leftovers, func(a, b compute.Resource) int { return strings.Compare(strings.ToLower(a.ID), strings.ToLower(b.ID)) })
+	slices.SortFunc(leftovers, func(a, b resources.Item) int { return strings.Compare(strings.ToLower(a.ID), strings.ToLower(b.ID)) })
 	return leftovers
 }
 
-func (r *reconciler) recordLeftovers(ctx context.Context, cluster *infrav1.CapstanCluster, leftovers []compute.Resource) {
+func (r *Reconciler) recordLeftovers(ctx context.Context, cluster *infrav1.CapstanCluster, leftovers []resources.Item) {
 	var ids []string
 	news := false
 	for _, leftover := range leftovers[:min(len(leftovers), maxLeftoversInStatus)] {
@@ -110,17 +109,17 @@ func (r *reconciler) recordLeftovers(ctx context.Context, cluster *infrav1.Capst
 	}
 	if news {
 		r.report(ctx, cluster, corev1.EventTypeWarning, leftoversFoundEvent,
-			"These have the cluster's mark and no CapstanMachine, and will be deleted with the Cluster: "+listOf(leftovers))
+			"These have the cluster's owner tag and no CapstanMachine, and will be deleted with the Cluster: "+describe(leftovers))
 	}
 }
 
 // deleteLeftovers reports whether any deletion is under way. It reads Nodes past the cache,
 // which keeps answering for a while after a cluster has become unreachable.
-func (r *reconciler) deleteLeftovers(ctx context.Context, p *pass, infra *infrastructure, leftovers []compute.Resource) (deleting bool, err error) {
+func (r *Reconciler) deleteLeftovers(ctx context.Context, s *scope, infra *infrastructure, leftovers []resources.Item) (deleting bool, err error) {
 	nodes := &corev1.NodeList{}
-	workload, err := r.env.Clusters.GetUncachedClient(ctx, client.ObjectKeyFromObject(p.Cluster))
+	remote, err := r.Clusters.GetUncachedClient(ctx, client.ObjectKeyFromObject(s.Cluster))
 	if err == nil {
-		err = workload.List(ctx, nodes)
+		err = remote.List(ctx, nodes)
 	}
 	if err != nil {
 		ctrl.LoggerFrom(ctx).Info("Keeping leftovers until the next scan, because the cluster's Nodes cannot be read", "cause", err.Error())
@@ -128,23 +127,23 @@ func (r *reconciler) deleteLeftovers(ctx context.Context, p *pass, infra *infras
 	}
 
 	var (
-		started []compute.Resource
+		started []resources.Item
 		errs    []error
 	)
 	for _, leftover := range leftovers {
-		providerID := compute.ProviderID(infra.compute.VMID(infra.account.ResourceGroup, leftover.VMName))
-		if leftover.Attached || hasNode(nodes.Items, leftover.VMName, providerID) {
+		providerID := compute.ProviderID(infra.account.Session.SubscriptionID, infra.account.ResourceGroup, compute.VMNameOf(leftover))
+		if leftover.InUse() || hasNode(nodes.Items, compute.VMNameOf(leftover), providerID) {
 			continue
 		}
 		deleting = true
-		if err := infra.compute.DeleteResource(ctx, leftover); err != nil {
+		if _, err := infra.group.DeleteByID(ctx, leftover.ID); err != nil {
 			errs = append(errs, err)
-		} else if !leftover.Deleting {
+		} else if !leftover.Deleting() {
 			started = append(started, leftover)
 		}
 	}
 	if len(started) > 0 {
-		r.report(ctx, p.Object, corev1.EventTypeNormal, leftoversDeletedEvent, "Deleting leftovers: "+listOf(started))
+		r.report(ctx, s.Object, corev1.EventTypeNormal, leftoversDeletedEvent, "Deleting leftovers: "+describe(started))
 	}
 	return deleting, errors.Join(errs...)
 }
@@ -154,4 +153,12 @@ func hasNode(nodes []corev1.Node, vmName, providerID string) bool {
 	return slices.ContainsFunc(nodes, func(node corev1.Node) bool {
 		return strings.EqualFold(node.Spec.ProviderID, providerID) || strings.EqualFold(node.Name, vmName)
 	})
+}
+
+func describe(items []resources.Item) string {
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = item.Describe()
+	}
+	return listOf(names)
 }

@@ -22,10 +22,10 @@ var lostVM = []string{"disks/lost_osdisk", "virtualmachines/lost", "networkinter
 func withLeftovers(t *testing.T) *rig {
 	r := newRig(t, publicSpec())
 	r.requireReady()
-	require.NoError(t, r.env.Client.Create(t.Context(), &infrav1.CapstanMachine{ObjectMeta: memberMeta("worker")}))
+	require.NoError(t, r.Client.Create(t.Context(), &infrav1.CapstanMachine{ObjectMeta: memberMeta("worker")}))
 	r.putVM("worker")
 	r.putVM("lost")
-	r.putDisk("pvc-1", markTag+`, "k8s-azure-created-by": "kubernetes-azure-dd"`)
+	r.putDisk("pvc-1", ownerTagJSON+`, "k8s-azure-created-by": "kubernetes-azure-dd"`)
 	r.putDisk("neighbours", `"capstan-cluster": "team/other"`)
 	r.writes()
 	return r
@@ -40,7 +40,7 @@ func (r *rig) leftovers() []string {
 }
 
 func (r *rig) reachable(nodes ...client.Object) {
-	r.workload.client = fake.NewClientBuilder().WithScheme(r.env.Client.Scheme()).WithObjects(nodes...).Build()
+	r.workload.client = fake.NewClientBuilder().WithScheme(r.Client.Scheme()).WithObjects(nodes...).Build()
 }
 
 func deleteLeftovers(spec *infrav1.CapstanClusterSpec) {
@@ -88,9 +88,9 @@ func TestOptingInKeepsLeftoversThatMayBeInUse(t *testing.T) {
 		"the cluster is paused": func(r *rig) {
 			r.reachable()
 			cluster := &clusterv1.Cluster{}
-			require.NoError(r, r.env.Client.Get(r.Context(), key, cluster))
+			require.NoError(r, r.Client.Get(r.Context(), key, cluster))
 			cluster.Spec.Paused = new(true)
-			require.NoError(r, r.env.Client.Update(r.Context(), cluster))
+			require.NoError(r, r.Client.Update(r.Context(), cluster))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

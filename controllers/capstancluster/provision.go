@@ -15,25 +15,26 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/account"
 	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/azure/compute"
 	"github.com/capstan-provider/capstan/internal/controller"
 )
 
-func (r *reconciler) provision(ctx context.Context, p *pass) (ctrl.Result, error) {
-	cluster := p.Object
+func (r *Reconciler) reconcileNormal(ctx context.Context, s *scope) (ctrl.Result, error) {
+	cluster := s.Object
 	conditions.Set(cluster, controller.False(infrav1.DeletingCondition, infrav1.NotDeletingReason, ""))
 	switch {
-	case p.Cluster == nil || p.Cluster.Spec.InfrastructureRef.Name != cluster.Name:
+	case s.Cluster == nil || s.Cluster.Spec.InfrastructureRef.Name != cluster.Name:
 		controller.SetReady(cluster, controller.False(infrav1.ReadyCondition, infrav1.WaitingForClusterReason,
 			"Waiting for a Cluster whose infrastructureRef names this CapstanCluster"))
 		return ctrl.Result{}, nil
-	case p.ClusterDeleting():
+	case s.ClusterDeleting():
 		controller.SetReady(cluster, controller.False(infrav1.ReadyCondition, infrav1.DeletingReason, "The Cluster is being deleted"))
 		return ctrl.Result{}, nil
 	}
 
-	infra, zones, err := r.prepare(ctx, p)
+	infra, zones, err := r.prepare(ctx, s)
 	if err != nil {
 		err = explain(err)
 		setUnchecked(cluster, err)
@@ -50,30 +51,30 @@ func (r *reconciler) provision(ctx context.Context, p *pass) (ctrl.Result, error
 		cluster.Status.Initialization.Provisioned = new(true)
 	}
 	if !results.Done() {
-		return r.env.Poll(), errors.Join(results.Err(), zonesErr)
+		return r.Poll(), errors.Join(results.Err(), zonesErr)
 	}
-	result, err := r.scanForLeftovers(ctx, p, infra)
+	result, err := r.scanForLeftovers(ctx, s, infra)
 	return result, errors.Join(err, zonesErr)
 }
 
 // prepare stores all that must be known before Azure is written to. It also returns the region's zones.
-func (r *reconciler) prepare(ctx context.Context, p *pass) (*infrastructure, []string, error) {
-	cluster := p.Object
-	if err := p.AddFinalizer(ctx, infrav1.CapstanClusterFinalizer); err != nil {
+func (r *Reconciler) prepare(ctx context.Context, s *scope) (*infrastructure, []string, error) {
+	cluster := s.Object
+	if err := s.AddFinalizer(ctx, infrav1.CapstanClusterFinalizer); err != nil {
 		return nil, nil, err
 	}
-	account, err := r.env.AccountOf(ctx, cluster, p.Cluster.Name)
+	acct, err := r.Accounts.Of(ctx, cluster, s.Cluster.Name)
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := account.Allows(broughtIDs(cluster.Spec)...); err != nil {
+	if err := acct.Allows(userProvidedIDs(cluster.Spec)...); err != nil {
 		return nil, nil, err
 	}
-	zones, err := regionZones(ctx, account)
+	zones, err := regionZones(ctx, acct)
 	if err != nil {
 		return nil, nil, err
 	}
-	infra, err := newInfrastructure(ctx, account, p.Cluster.Name, zones)
+	infra, err := newInfrastructure(ctx, acct, s.Cluster.Name, zones)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -85,10 +86,10 @@ func (r *reconciler) prepare(ctx context.Context, p *pass) (*infrastructure, []s
 		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, infrav1.AzureReachedAnnotation, "true")
 	}
 	setAppliedTags(cluster, appliedTags(cluster))
-	return infra, zones, p.Save(ctx)
+	return infra, zones, s.Save(ctx)
 }
 
-func broughtIDs(spec infrav1.CapstanClusterSpec) []infrav1.ResourceID {
+func userProvidedIDs(spec infrav1.CapstanClusterSpec) []infrav1.ResourceID {
 	var ids []infrav1.ResourceID
 	if spec.Network != nil && spec.Network.Existing != nil {
 		ids = append(ids, infrav1.ResourceID(spec.Network.Existing.NodeSubnetID), infrav1.ResourceID(spec.Network.Existing.ControlPlaneSubnetID))
@@ -102,15 +103,15 @@ func broughtIDs(spec infrav1.CapstanClusterSpec) []infrav1.ResourceID {
 }
 
 // regionZones returns none for an AKS cluster, whose pools name their own.
-func regionZones(ctx context.Context, account *controller.Account) ([]string, error) {
-	if account.CapstanCluster.Spec.APIServer == nil {
+func regionZones(ctx context.Context, acct *account.Account) ([]string, error) {
+	if acct.CapstanCluster.Spec.APIServer == nil {
 		return nil, nil
 	}
-	client, err := compute.For(account.Session)
+	client, err := compute.For(acct.Session)
 	if err != nil {
 		return nil, err
 	}
-	return client.Zones(ctx, account.Location)
+	return client.Zones(ctx, acct.Location)
 }
 
 // setFailureDomains publishes the wanted zones that the region has, and reports any that it lacks.

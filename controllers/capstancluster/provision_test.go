@@ -60,8 +60,8 @@ func TestAtRestNothingIsWrittenEvenAfterAMove(t *testing.T) {
 
 			moved := before.DeepCopy()
 			moved.Status = infrav1.CapstanClusterStatus{}
-			require.NoError(t, r.env.Client.Status().Update(t.Context(), moved))
-			r.restart(r.env.Client)
+			require.NoError(t, r.Client.Status().Update(t.Context(), moved))
+			r.restart(r.Client.Client)
 			r.requireReady()
 			assert.Equal(t, before.Status.Network, r.object().Status.Network)
 			assert.Empty(t, r.writes())
@@ -86,7 +86,7 @@ func TestAnAKSClusterGetsOnlyAMarkedGroup(t *testing.T) {
 	r.requireReady()
 
 	assert.Equal(t, []string{"resourcegroups/prod"}, r.existing())
-	assert.JSONEq(t, `{`+markTag+`}`, r.field(groupID, "tags"))
+	assert.JSONEq(t, `{`+ownerTagJSON+`}`, r.field(groupID, "tags"))
 	cluster := r.object()
 	assert.Equal(t, infrav1.ResourceGroupStatus{Name: "prod", Owned: new(true)}, cluster.Status.ResourceGroup)
 	assert.Equal(t, new(true), cluster.Status.Initialization.Provisioned)
@@ -184,12 +184,12 @@ func TestTagsAreSetChangedAndClearedAndOthersAreKept(t *testing.T) {
 	r.edit(func(spec *infrav1.CapstanClusterSpec) { spec.Tags = infrav1.Tags{"Stage": "live"} })
 	r.requireReady()
 	for _, id := range []string{groupID, vnetID} {
-		assert.JSONEq(t, `{`+markTag+`, "stage": "live", "cost-centre": "by-policy"}`, r.field(id, "tags"))
+		assert.JSONEq(t, `{`+ownerTagJSON+`, "stage": "live", "cost-centre": "by-policy"}`, r.field(id, "tags"))
 	}
 
 	r.edit(func(spec *infrav1.CapstanClusterSpec) { spec.Tags = nil })
 	r.requireReady()
-	assert.JSONEq(t, `{`+markTag+`, "cost-centre": "by-policy"}`, r.field(vnetID, "tags"))
+	assert.JSONEq(t, `{`+ownerTagJSON+`, "cost-centre": "by-policy"}`, r.field(vnetID, "tags"))
 	assert.NotContains(t, r.object().Annotations, infrav1.AppliedTagsAnnotation)
 }
 
@@ -226,7 +226,7 @@ func TestAGatewayClusterIsReadyOnlyWithItsRoute(t *testing.T) {
 	assert.Nil(t, cluster.Status.Initialization.Provisioned)
 
 	conditions.Set(cluster, controller.True(infrav1.GatewayRouteReadyCondition, infrav1.ReadyReason, ""))
-	require.NoError(t, r.env.Client.Status().Update(t.Context(), cluster))
+	require.NoError(t, r.Client.Status().Update(t.Context(), cluster))
 	r.requireReady()
 }
 
@@ -234,7 +234,7 @@ func TestNothingIsCreatedOnceTheClusterIsDeleting(t *testing.T) {
 	r := newRig(t, publicSpec())
 	r.pass()
 	require.NotEmpty(t, r.writes())
-	require.NoError(t, r.env.Client.Delete(t.Context(), &clusterv1.Cluster{ObjectMeta: memberMeta(key.Name)}))
+	require.NoError(t, r.Client.Delete(t.Context(), &clusterv1.Cluster{ObjectMeta: memberMeta(key.Name)}))
 	r.settle()
 	assert.Empty(t, r.writes())
 }
@@ -242,9 +242,9 @@ func TestNothingIsCreatedOnceTheClusterIsDeleting(t *testing.T) {
 func TestTheIdentitysLimitsCoverABroughtNetwork(t *testing.T) {
 	r := newRig(t, broughtSpec())
 	identity := &infrav1.CapstanIdentity{}
-	require.NoError(t, r.env.Client.Get(t.Context(), client.ObjectKey{Name: "platform"}, identity))
+	require.NoError(t, r.Client.Get(t.Context(), client.ObjectKey{Name: "platform"}, identity))
 	identity.Spec.AllowedResourceGroups = []string{"prod"}
-	require.NoError(t, r.env.Client.Update(t.Context(), identity))
+	require.NoError(t, r.Client.Update(t.Context(), identity))
 	r.settle()
 	r.requireProblem(infrav1.ReadyCondition, infrav1.IdentityNotAllowedReason, "resource group hub")
 	assert.Empty(t, r.requests(false))

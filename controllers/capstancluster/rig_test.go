@@ -26,8 +26,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/account"
 	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/internal/workload"
 	"github.com/capstan-provider/capstan/test/azuresim"
 )
 
@@ -36,12 +38,12 @@ const (
 	tenantID       = "0a0b0c0d-0000-4000-8000-000000000002"
 	clientID       = "0a0b0c0d-0000-4000-8000-000000000003"
 
-	groupsID  = "/subscriptions/" + subscriptionID + "/resourceGroups/"
-	groupID   = groupsID + "prod"
-	networkID = groupID + "/providers/Microsoft.Network"
-	computeID = groupID + "/providers/Microsoft.Compute"
-	vnetID    = networkID + "/virtualNetworks/prod-vnet"
-	markTag   = `"capstan-cluster": "team/prod"`
+	groupsID     = "/subscriptions/" + subscriptionID + "/resourceGroups/"
+	groupID      = groupsID + "prod"
+	networkID    = groupID + "/providers/Microsoft.Network"
+	computeID    = groupID + "/providers/Microsoft.Compute"
+	vnetID       = networkID + "/virtualNetworks/prod-vnet"
+	ownerTagJSON = `"capstan-cluster": "team/prod"`
 
 	// enoughPasses is more than the longest chain of steps takes.
 	enoughPasses = 30
@@ -52,7 +54,7 @@ var key = client.ObjectKey{Namespace: "team", Name: "prod"}
 // rig runs the reconciler by hand, against the simulator and an in-memory API server.
 type rig struct {
 	*testing.T
-	*reconciler
+	*Reconciler
 	sim       *azuresim.Simulator
 	clock     *testingclock.FakeClock
 	recorder  *record.FakeRecorder
@@ -150,13 +152,14 @@ func newRig(t *testing.T, spec infrav1.CapstanClusterSpec) *rig {
 
 // restart forgets all that the manager holds in memory.
 func (r *rig) restart(api client.Client) {
-	settings := controller.Settings{Namespace: "capstan-system", SyncPeriod: 10 * time.Minute, PollInterval: time.Second, LeftoverScanPeriod: time.Hour}
-	r.reconciler = &reconciler{env: &controller.Env{
-		Settings: settings, Client: api, Live: api, Secrets: api, Recorder: r.recorder, Clock: r.clock, Clusters: r.workload,
-		Azure: azure.NewConnector(azure.Settings{
+	settings, kube := controller.Settings{SyncPeriod: 10 * time.Minute, PollInterval: time.Second}, controller.Client{Client: api, Live: api}
+	r.Reconciler = &Reconciler{
+		Frame: &controller.Frame{Settings: settings, Client: kube, Clock: r.clock}, LeftoverScanPeriod: time.Hour,
+		Recorder: r.recorder, Clusters: &workload.Clusters{ClusterCache: r.workload},
+		Accounts: account.Resolver{Client: kube, Secrets: api, Namespace: "capstan-system", Azure: azure.NewConnector(azure.Settings{
 			SyncPeriod: settings.SyncPeriod, PollInterval: settings.PollInterval, RateFactor: 1000, Clock: r.clock, Transport: r.transport,
-		}),
-	}}
+		})},
+	}
 }
 
 func memberMeta(name string) metav1.ObjectMeta {
@@ -164,13 +167,13 @@ func memberMeta(name string) metav1.ObjectMeta {
 }
 
 func (r *rig) apply(spec infrav1.CapstanClusterSpec) {
-	require.NoError(r, r.env.Client.Create(r.Context(), &infrav1.CapstanCluster{ObjectMeta: memberMeta(key.Name), Spec: spec}))
+	require.NoError(r, r.Client.Create(r.Context(), &infrav1.CapstanCluster{ObjectMeta: memberMeta(key.Name), Spec: spec}))
 }
 
 // object returns nil once the CapstanCluster is gone.
 func (r *rig) object() *infrav1.CapstanCluster {
 	cluster := &infrav1.CapstanCluster{}
-	err := r.env.Client.Get(r.Context(), key, cluster)
+	err := r.Client.Get(r.Context(), key, cluster)
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
@@ -181,10 +184,10 @@ func (r *rig) object() *infrav1.CapstanCluster {
 func (r *rig) edit(change func(*infrav1.CapstanClusterSpec)) {
 	cluster := r.object()
 	change(&cluster.Spec)
-	require.NoError(r, r.env.Client.Update(r.Context(), cluster))
+	require.NoError(r, r.Client.Update(r.Context(), cluster))
 }
 
-func (r *rig) delete() { require.NoError(r, r.env.Client.Delete(r.Context(), r.object())) }
+func (r *rig) delete() { require.NoError(r, r.Client.Delete(r.Context(), r.object())) }
 
 func (r *rig) condition(conditionType string) metav1.Condition {
 	found := conditions.Get(r.object(), conditionType)

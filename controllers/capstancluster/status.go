@@ -21,9 +21,6 @@ const maxListLength = 800
 
 // explain gives the errors of the Azure packages their condition reasons.
 func explain(err error) error {
-	if _, is := errors.AsType[*resources.ConflictError](err); is {
-		return controller.Problemf(infrav1.ConflictReason, "%v", err)
-	}
 	if _, is := errors.AsType[*resources.DiffersError](err); is || errors.Is(err, network.ErrBadAddresses) {
 		return controller.Problemf(infrav1.InfrastructureDiffersReason, "%v", err)
 	}

@@ -1,7 +1,6 @@
 package capstancluster
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/account"
 	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/azure/resources"
 	"github.com/capstan-provider/capstan/internal/controller"
@@ -27,9 +27,8 @@ const (
 // orphanListTimeout is how long an Azure that does not answer can delay orphaning.
 const orphanListTimeout = 15 * time.Second
 
-func (r *reconciler) tearDown(ctx context.Context, p *pass) (ctrl.Result, error) {
-	cluster := p.Object
-	r.lastScan.Delete(cluster.UID)
+func (r *Reconciler) reconcileDelete(ctx context.Context, s *scope) (ctrl.Result, error) {
+	cluster := s.Object
 	if !controllerutil.ContainsFinalizer(cluster, infrav1.CapstanClusterFinalizer) {
 		return ctrl.Result{}, nil
 	}
@@ -44,13 +43,13 @@ func (r *reconciler) tearDown(ctx context.Context, p *pass) (ctrl.Result, error)
 			return ctrl.Result{}, err
 		}
 		if len(dependents) > 0 {
-			setDeleting(cluster, infrav1.WaitingForDependentsReason, waitingFor(dependents, p))
-			return r.env.Poll(), nil
+			setDeleting(cluster, infrav1.WaitingForDependentsReason, waitingFor(dependents, s))
+			return r.Poll(), nil
 		}
 		if cluster.Spec.Deletion.AzureResources == infrav1.AzureResourcesOrphan {
 			r.report(ctx, cluster, corev1.EventTypeNormal, orphanedEvent, r.orphans(ctx, cluster))
-		} else if done, err := r.removeFromAzure(ctx, cluster); !done {
-			return r.env.Poll(), err
+		} else if done, err := r.deleteFromAzure(ctx, cluster); !done {
+			return r.Poll(), err
 		}
 	}
 	controllerutil.RemoveFinalizer(cluster, infrav1.CapstanClusterFinalizer)
@@ -59,9 +58,9 @@ func (r *reconciler) tearDown(ctx context.Context, p *pass) (ctrl.Result, error)
 }
 
 // replaced reports whether the Cluster now has another CapstanCluster in the same resource group, as after a
-// rename in Git. That one has the same mark, so all that is in Azure is now its to keep and to delete.
-func (r *reconciler) replaced(ctx context.Context, cluster *infrav1.CapstanCluster) (bool, error) {
-	current, err := r.env.CapstanCluster(ctx, cluster.Namespace, controller.ClusterName(cluster))
+// rename in Git. That one has the same owner tag, so all that is in Azure is now its to keep and to delete.
+func (r *Reconciler) replaced(ctx context.Context, cluster *infrav1.CapstanCluster) (bool, error) {
+	current, err := r.Accounts.CapstanCluster(ctx, cluster.Namespace, controller.ClusterName(cluster))
 	if current == nil || current.Name == cluster.Name || !current.ReachedAzure() {
 		return false, err
 	}
@@ -69,38 +68,38 @@ func (r *reconciler) replaced(ctx context.Context, cluster *infrav1.CapstanClust
 }
 
 func groupName(cluster *infrav1.CapstanCluster) string {
-	return cmp.Or(cluster.Spec.ResourceGroup, controller.ClusterName(cluster))
+	return account.ResourceGroup(cluster, controller.ClusterName(cluster))
 }
 
-func waitingFor(dependents []string, p *pass) string {
+func waitingFor(dependents []string, s *scope) string {
 	message := "Waiting for " + listOf(dependents)
-	if p.Cluster != nil && !p.ClusterDeleting() {
-		message += fmt.Sprintf("\nCluster %s is not being deleted, so its infrastructure stays as it is.", p.Cluster.Name)
+	if s.Cluster != nil && !s.ClusterDeleting() {
+		message += fmt.Sprintf("\nCluster %s is not being deleted, so its infrastructure stays as it is.", s.Cluster.Name)
 	}
 	return message
 }
 
 // infrastructureOf does without the Cluster, which may be gone.
-func (r *reconciler) infrastructureOf(ctx context.Context, cluster *infrav1.CapstanCluster) (*infrastructure, error) {
+func (r *Reconciler) infrastructureOf(ctx context.Context, cluster *infrav1.CapstanCluster) (*infrastructure, error) {
 	clusterName := controller.ClusterName(cluster)
 	if clusterName == "" {
 		return nil, controller.Problemf(infrav1.WaitingForClusterReason, "its cluster-name label was removed: put it back")
 	}
-	account, err := r.env.AccountOf(ctx, cluster, clusterName)
+	acct, err := r.Accounts.Of(ctx, cluster, clusterName)
 	if err != nil {
 		return nil, err
 	}
-	return newInfrastructure(ctx, account, clusterName, nil)
+	return newInfrastructure(ctx, acct, clusterName, nil)
 }
 
-func (r *reconciler) removeFromAzure(ctx context.Context, cluster *infrav1.CapstanCluster) (done bool, err error) {
+func (r *Reconciler) deleteFromAzure(ctx context.Context, cluster *infrav1.CapstanCluster) (done bool, err error) {
 	ctx = azure.Urgent(ctx)
 	infra, err := r.infrastructureOf(ctx, cluster)
 	if err != nil {
 		setDeleting(cluster, controller.Reason(err), cannotDelete(err))
 		return false, err
 	}
-	results := infra.Remove(ctx)
+	results := infra.Delete(ctx)
 	if !results.Done() {
 		reason, message := remaining(results)
 		setDeleting(cluster, reason, message)
@@ -114,7 +113,7 @@ func (r *reconciler) removeFromAzure(ctx context.Context, cluster *infrav1.Capst
 }
 
 // orphans describes what stays in Azure. Orphan is also the way out of lost access, so it cannot fail.
-func (r *reconciler) orphans(ctx context.Context, cluster *infrav1.CapstanCluster) string {
+func (r *Reconciler) orphans(ctx context.Context, cluster *infrav1.CapstanCluster) string {
 	ctx, cancel := context.WithTimeout(ctx, orphanListTimeout)
 	defer cancel()
 	group := groupName(cluster)
@@ -126,7 +125,7 @@ func (r *reconciler) orphans(ctx context.Context, cluster *infrav1.CapstanCluste
 	if err != nil {
 		return fmt.Sprintf("Left in Azure: resource group %s and all in it, which could not be listed (%s)", group, controller.Reason(err))
 	}
-	items = slices.DeleteFunc(items, func(item resources.Item) bool { return !infra.group.Ours(item) })
+	items = slices.DeleteFunc(items, func(item resources.Item) bool { return !infra.group.Owns(item) })
 	if len(items) == 0 {
 		return "Left in Azure: resource group " + group
 	}
@@ -134,7 +133,7 @@ func (r *reconciler) orphans(ctx context.Context, cluster *infrav1.CapstanCluste
 }
 
 // report also logs, because a namespace that is being deleted takes no Events.
-func (r *reconciler) report(ctx context.Context, cluster *infrav1.CapstanCluster, eventType, reason, message string) {
-	r.env.Recorder.Event(cluster, eventType, reason, message)
+func (r *Reconciler) report(ctx context.Context, cluster *infrav1.CapstanCluster, eventType, reason, message string) {
+	r.Recorder.Event(cluster, eventType, reason, message)
 	ctrl.LoggerFrom(ctx).Info(message, "reason", reason)
 }

@@ -60,7 +60,7 @@ func TestTeardownFinishesFromAnyPointOfCreation(t *testing.T) {
 			}
 			r.writes()
 			r.delete()
-			r.restart(r.env.Client)
+			r.restart(r.Client.Client)
 			r.requireGone()
 			for _, write := range r.writes() {
 				assert.True(t, strings.HasPrefix(write, "DELETE "), write)
@@ -98,7 +98,7 @@ func TestAHeldDeleteHoldsExactlyWhatItKeepsAlive(t *testing.T) {
 			r.requireReady()
 			r.putServiceBalancers()
 			r.putVM("lost")
-			r.put(computeID+"/availabilitySets/lost", `{"location": "westeurope", "sku": {"name": "Aligned"}, "tags": {`+markTag+`},
+			r.put(computeID+"/availabilitySets/lost", `{"location": "westeurope", "sku": {"name": "Aligned"}, "tags": {`+ownerTagJSON+`},
 				"properties": {"platformFaultDomainCount": 2}}`)
 			r.fault(azuresim.Fault{Method: http.MethodDelete, Path: "/" + held + "$", Effect: azuresim.Hold})
 			r.writes()
@@ -112,7 +112,7 @@ func TestAHeldDeleteHoldsExactlyWhatItKeepsAlive(t *testing.T) {
 			}
 			r.requireProblem(infrav1.DeletingCondition, infrav1.DeletingReason, "Deleting: ")
 
-			r.restart(r.env.Client)
+			r.restart(r.Client.Client)
 			r.settle()
 			r.sim.ClearFaults("")
 			r.requireGone()
@@ -126,7 +126,7 @@ func TestSharedInfrastructureWaitsForItsMachines(t *testing.T) {
 	r.requireReady()
 	machine := &infrav1.CapstanMachine{ObjectMeta: memberMeta("worker")}
 	machine.Finalizers = []string{infrav1.CapstanMachineFinalizer}
-	require.NoError(t, r.env.Client.Create(t.Context(), machine))
+	require.NoError(t, r.Client.Create(t.Context(), machine))
 	r.requests(false)
 
 	r.delete()
@@ -134,10 +134,10 @@ func TestSharedInfrastructureWaitsForItsMachines(t *testing.T) {
 	r.requireProblem(infrav1.DeletingCondition, infrav1.WaitingForDependentsReason, "CapstanMachine worker", "Cluster prod is not being deleted")
 	assert.Empty(t, r.requests(false))
 
-	require.NoError(t, r.env.Client.Delete(t.Context(), machine))
-	require.NoError(t, r.env.Client.Get(t.Context(), client.ObjectKeyFromObject(machine), machine))
+	require.NoError(t, r.Client.Delete(t.Context(), machine))
+	require.NoError(t, r.Client.Get(t.Context(), client.ObjectKeyFromObject(machine), machine))
 	machine.Finalizers = nil
-	require.NoError(t, r.env.Client.Update(t.Context(), machine))
+	require.NoError(t, r.Client.Update(t.Context(), machine))
 	r.requireGone()
 }
 
@@ -193,6 +193,7 @@ func TestAStuckTeardownSaysWhyAndThenFinishesOrIsOrphaned(t *testing.T) {
 		t.Run(code+" is lifted", func(t *testing.T) {
 			r := stuck(t)
 			obstacle.remove(r)
+			r.clock.Step(r.SyncPeriod)
 			r.requireGone()
 		})
 		t.Run(code+" is orphaned", func(t *testing.T) {
@@ -224,7 +225,7 @@ func TestAFailedDeleteIsShownAndRetried(t *testing.T) {
 func TestWhatIsNotOursKeepsItselfAndTheGroup(t *testing.T) {
 	r := newRig(t, publicSpec())
 	r.requireReady()
-	r.putDisk("pvc-1", markTag+`, "kubernetes.io-created-for-pv-name": "pvc-1"`)
+	r.putDisk("pvc-1", ownerTagJSON+`, "kubernetes.io-created-for-pv-name": "pvc-1"`)
 	r.put(networkID+"/publicIPAddresses/reserved", `{"location": "westeurope", "sku": {"name": "Standard"}, "properties": {"publicIPAllocationMethod": "Static"}}`)
 	r.put(groupID+"/providers/Microsoft.ManagedIdentity/userAssignedIdentities/app", `{"location": "westeurope"}`)
 
@@ -277,11 +278,11 @@ func TestARenamedCapstanClusterLeavesAzureToItsSuccessor(t *testing.T) {
 			r.requireReady()
 			successor := &infrav1.CapstanCluster{ObjectMeta: memberMeta("renamed"), Spec: publicSpec()}
 			successor.Spec.ResourceGroup, successor.Annotations = group, map[string]string{infrav1.AzureReachedAnnotation: "true"}
-			require.NoError(t, r.env.Client.Create(t.Context(), successor))
+			require.NoError(t, r.Client.Create(t.Context(), successor))
 			cluster := &clusterv1.Cluster{}
-			require.NoError(t, r.env.Client.Get(t.Context(), key, cluster))
+			require.NoError(t, r.Client.Get(t.Context(), key, cluster))
 			cluster.Spec.InfrastructureRef.Name = successor.Name
-			require.NoError(t, r.env.Client.Update(t.Context(), cluster))
+			require.NoError(t, r.Client.Update(t.Context(), cluster))
 
 			r.delete()
 			r.requireGone(left...)

@@ -18,6 +18,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/account"
+	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/controller"
 )
 
@@ -25,74 +27,82 @@ import (
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=capstanidentities/status,verbs=patch
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=capstanclusters,verbs=get;list;watch
 
-type reconciler struct{ *controller.Env }
+// Reconciler reconciles CapstanIdentities and their Secrets.
+type Reconciler struct {
+	*controller.Frame
+	Accounts account.Resolver
+}
 
-// Setup adds the controllers of identities and of their Secrets to the manager.
-func Setup(_ context.Context, mgr ctrl.Manager, env *controller.Env) error {
-	r := reconciler{env}
+// SetupWithManager adds the controllers of identities and of their Secrets to the manager.
+func (r *Reconciler) SetupWithManager(_ context.Context, mgr ctrl.Manager) error {
 	all := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []ctrl.Request {
-		return env.Requests(ctx, &infrav1.CapstanIdentityList{})
+		return r.Requests(ctx, &infrav1.CapstanIdentityList{})
 	})
-	err := ctrl.NewControllerManagedBy(mgr).For(&infrav1.CapstanIdentity{}).WithOptions(env.Options()).
+	err := ctrl.NewControllerManagedBy(mgr).For(&infrav1.CapstanIdentity{}).WithOptions(r.Options()).
 		Watches(&infrav1.CapstanCluster{}, all, builder.WithPredicates(controller.OnChange(useChanged))).
-		Watches(&corev1.Secret{}, all, builder.WithPredicates(inNamespace(env.Namespace))).
+		Watches(&corev1.Secret{}, all, builder.WithPredicates(inNamespace(r.Accounts.Namespace))).
 		Complete(r)
 	if err != nil {
 		return fmt.Errorf("setting up the CapstanIdentity controller: %w", err)
 	}
-	return setupSecrets(mgr, env)
+	return r.setupSecrets(mgr)
 }
 
 func inNamespace(namespace string) predicate.Predicate {
 	return predicate.NewPredicateFuncs(func(object client.Object) bool { return object.GetNamespace() == namespace })
 }
 
-func (r reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	return controller.Run(ctx, r.Env, request, &infrav1.CapstanIdentity{}, r.reconcile)
+// Reconcile makes one pass over an object.
+func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	return controller.Run(ctx, r.Frame, request, &infrav1.CapstanIdentity{}, r.reconcile, sessions{r.Accounts.Azure})
 }
 
-func (r reconciler) reconcile(ctx context.Context, pass *controller.Pass[*infrav1.CapstanIdentity]) (ctrl.Result, error) {
-	identity := pass.Object
+func (r *Reconciler) reconcile(ctx context.Context, s *controller.Scope[*infrav1.CapstanIdentity]) (ctrl.Result, error) {
+	identity := s.Object
 	controller.SetReady(identity, r.check(ctx, identity))
-	if !pass.Deleting() {
+	if !s.Deleting() {
 		conditions.Set(identity, controller.False(infrav1.DeletingCondition, infrav1.NotDeletingReason, ""))
-		return ctrl.Result{}, pass.AddFinalizer(ctx, infrav1.IdentityFinalizer)
+		return ctrl.Result{}, s.AddFinalizer(ctx, infrav1.IdentityFinalizer)
 	}
 
-	users, err := clustersUsing(ctx, r.Live, identity.Name)
+	users, err := r.clustersUsing(ctx, r.Client.Live, *identity)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
 	if len(users) > 0 {
 		conditions.Set(identity, controller.True(infrav1.DeletingCondition, infrav1.IdentityInUseReason,
 			"Still needed by CapstanCluster "+strings.Join(users, ", ")))
-		return r.Rest(), nil
+		return r.Resync(), nil
 	}
 	controllerutil.RemoveFinalizer(identity, infrav1.IdentityFinalizer)
-	r.Azure.Forget(identity.Name)
 	return ctrl.Result{}, nil
 }
 
-func (r reconciler) check(ctx context.Context, identity *infrav1.CapstanIdentity) metav1.Condition {
+func (r *Reconciler) check(ctx context.Context, identity *infrav1.CapstanIdentity) metav1.Condition {
 	secret := &corev1.Secret{}
 	// Credentials reports a Secret that is missing.
-	_ = r.Secrets.Get(ctx, client.ObjectKey{Namespace: r.Namespace, Name: identity.Spec.SecretRef.Name}, secret)
+	_ = r.Accounts.Secrets.Get(ctx, client.ObjectKey{Namespace: r.Accounts.Namespace, Name: identity.Spec.SecretRef.Name}, secret)
 	identity.Status.SecretResourceVersion = secret.ResourceVersion
 
-	credentials, err := r.Credentials(ctx, identity)
+	credentials, err := r.Accounts.Credentials(ctx, identity)
 	if err != nil {
 		return controller.Failed(infrav1.ReadyCondition, err)
 	}
-	if err := r.Azure.Check(credentials); err != nil {
+	if err := r.Accounts.Azure.Check(credentials); err != nil {
 		return controller.False(infrav1.ReadyCondition, infrav1.CredentialsInvalidReason, err.Error())
 	}
 	return controller.True(infrav1.ReadyCondition, infrav1.ReadyReason, "")
 }
 
+// sessions drops the credentials of an identity that is gone.
+type sessions struct{ connector *azure.Connector }
+
+func (s sessions) Forget(identity client.ObjectKey) { s.connector.Forget(identity.Name) }
+
 // clustersUsing names the CapstanClusters that have written to Azure with one of the identities, or may be about to.
 // Each outlives all else of its cluster. One that never had access does not count, so that a tenant
 // cannot hold an identity just by naming it.
-func clustersUsing(ctx context.Context, reader client.Reader, identities ...string) ([]string, error) {
+func (r *Reconciler) clustersUsing(ctx context.Context, reader client.Reader, identities ...infrav1.CapstanIdentity) ([]string, error) {
 	clusters := &infrav1.CapstanClusterList{}
 	if err := reader.List(ctx, clusters); err != nil {
 		return nil, fmt.Errorf("listing CapstanClusters: %w", err)
@@ -100,7 +110,8 @@ func clustersUsing(ctx context.Context, reader client.Reader, identities ...stri
 	var users []string
 	for i := range clusters.Items {
 		cluster := &clusters.Items[i]
-		if slices.Contains(identities, cluster.Spec.IdentityRef.Name) && needsIdentity(cluster) {
+		named := slices.IndexFunc(identities, func(identity infrav1.CapstanIdentity) bool { return identity.Name == cluster.Spec.IdentityRef.Name })
+		if named >= 0 && r.needs(ctx, cluster, &identities[named]) {
 			users = append(users, client.ObjectKeyFromObject(cluster).String())
 		}
 	}
@@ -108,11 +119,13 @@ func clustersUsing(ctx context.Context, reader client.Reader, identities ...stri
 	return users, nil
 }
 
-func needsIdentity(cluster *infrav1.CapstanCluster) bool {
-	return cluster.ReachedAzure() || conditions.GetReason(cluster, infrav1.ReadyCondition) != infrav1.IdentityNotAllowedReason
+// needs counts a cluster whose access could not be checked.
+func (r *Reconciler) needs(ctx context.Context, cluster *infrav1.CapstanCluster, identity *infrav1.CapstanIdentity) bool {
+	return cluster.ReachedAzure() ||
+		controller.Reason(r.Accounts.Allowed(ctx, identity, cluster, controller.ClusterName(cluster))) != infrav1.IdentityNotAllowedReason
 }
 
 // useChanged also passes a refused cluster that has been let in, which changes nothing in its spec.
 func useChanged(before, after *infrav1.CapstanCluster) bool {
-	return before.Spec.IdentityRef != after.Spec.IdentityRef || needsIdentity(before) != needsIdentity(after)
+	return before.Spec.IdentityRef != after.Spec.IdentityRef || before.ReachedAzure() != after.ReachedAzure()
 }

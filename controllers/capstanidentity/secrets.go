@@ -25,27 +25,27 @@ import (
 
 const identityKind = "CapstanIdentity"
 
-// secretKeeper keeps a finalizer on the Secrets that identities name.
-type secretKeeper struct{ *controller.Env }
+// secretReconciler keeps a finalizer on the Secrets that identities name.
+type secretReconciler struct{ *Reconciler }
 
-func setupSecrets(mgr ctrl.Manager, env *controller.Env) error {
-	keeper := secretKeeper{env}
+func (r *Reconciler) setupSecrets(mgr ctrl.Manager) error {
+	secrets := secretReconciler{r}
 	changed := builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.LabelChangedPredicate{}))
-	all := handler.EnqueueRequestsFromMapFunc(keeper.allSecrets)
-	err := ctrl.NewControllerManagedBy(mgr).Named("identitysecret").WithOptions(env.Options()).
-		For(&corev1.Secret{}, builder.WithPredicates(inNamespace(env.Namespace))).
+	all := handler.EnqueueRequestsFromMapFunc(secrets.allSecrets)
+	err := ctrl.NewControllerManagedBy(mgr).Named("identitysecret").WithOptions(r.Options()).
+		For(&corev1.Secret{}, builder.WithPredicates(inNamespace(r.Accounts.Namespace))).
 		Watches(&infrav1.CapstanIdentity{}, all, changed).
 		Watches(&infrav1.CapstanCluster{}, all, builder.WithPredicates(controller.OnChange(useChanged))).
-		Complete(keeper)
+		Complete(secrets)
 	if err != nil {
 		return fmt.Errorf("setting up the controller of identities' Secrets: %w", err)
 	}
 	return nil
 }
 
-func (k secretKeeper) allSecrets(ctx context.Context, _ client.Object) []ctrl.Request {
+func (r secretReconciler) allSecrets(ctx context.Context, _ client.Object) []ctrl.Request {
 	secrets := &corev1.SecretList{}
-	if err := k.Secrets.List(ctx, secrets, client.InNamespace(k.Namespace)); err != nil {
+	if err := r.Accounts.Secrets.List(ctx, secrets, client.InNamespace(r.Accounts.Namespace)); err != nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Could not list the Secrets to wake")
 	}
 	var requests []ctrl.Request
@@ -55,23 +55,19 @@ func (k secretKeeper) allSecrets(ctx context.Context, _ client.Object) []ctrl.Re
 	return requests
 }
 
-func (k secretKeeper) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+func (r secretReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	stored, identities := &corev1.Secret{}, &infrav1.CapstanIdentityList{}
-	if err := k.Secrets.Get(ctx, request.NamespacedName, stored); err != nil {
+	if err := r.Accounts.Secrets.Get(ctx, request.NamespacedName, stored); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	if err := k.Client.List(ctx, identities); err != nil {
+	if err := r.Client.List(ctx, identities); err != nil {
 		return ctrl.Result{}, fmt.Errorf("listing CapstanIdentities: %w", err)
 	}
 	naming := slices.DeleteFunc(identities.Items, func(identity infrav1.CapstanIdentity) bool { return identity.Spec.SecretRef.Name != stored.Name })
-	var names []string
-	for _, identity := range naming {
-		names = append(names, identity.Name)
-	}
-	users, err := clustersUsing(ctx, k.Client, names...)
+	users, err := r.clustersUsing(ctx, r.Client, naming...)
 	// A cache may lag, and under --namespace it lacks the clusters of other managers.
 	if err == nil && len(users) == 0 && controllerutil.ContainsFinalizer(stored, infrav1.IdentityFinalizer) {
-		users, err = clustersUsing(ctx, k.Live, names...)
+		users, err = r.clustersUsing(ctx, r.Client.Live, naming...)
 	}
 	if err != nil {
 		return ctrl.Result{}, err
@@ -88,7 +84,7 @@ func (k secretKeeper) Reconcile(ctx context.Context, request ctrl.Request) (ctrl
 	if equality.Semantic.DeepEqual(secret.ObjectMeta, stored.ObjectMeta) {
 		return ctrl.Result{}, nil
 	}
-	return k.Requeue(ctrl.Result{}, client.IgnoreNotFound(k.Client.Patch(ctx, secret, controller.Locked(stored))))
+	return r.Requeue(ctrl.Result{}, client.IgnoreNotFound(r.Client.Patch(ctx, secret, controller.Locked(stored))))
 }
 
 // ownersForMove makes an identity its Secret's owner only while an administrator has labelled it to

@@ -11,7 +11,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/account"
 	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/internal/manager"
 )
 
 func TestASecretIsHeldForAClusterThatTheCacheLacks(t *testing.T) {
@@ -20,11 +22,11 @@ func TestASecretIsHeldForAClusterThatTheCacheLacks(t *testing.T) {
 	identity.Spec.SecretRef.Name = secret.Name
 	cluster := &infrav1.CapstanCluster{ObjectMeta: metav1.ObjectMeta{Namespace: "elsewhere", Name: "shop"}}
 	cluster.Spec.IdentityRef.Name = identity.Name
-	cached := fake.NewClientBuilder().WithScheme(controller.Scheme()).WithObjects(secret, identity).Build()
-	live := fake.NewClientBuilder().WithScheme(controller.Scheme()).WithObjects(cluster).Build()
-	keeper := secretKeeper{&controller.Env{Client: cached, Secrets: cached, Live: live}}
+	cached := fake.NewClientBuilder().WithScheme(manager.Scheme()).WithObjects(secret, identity).Build()
+	live := fake.NewClientBuilder().WithScheme(manager.Scheme()).WithObjects(cluster).Build()
+	secrets := secretReconciler{&Reconciler{Frame: &controller.Frame{Client: controller.Client{Client: cached, Live: live}}, Accounts: account.Resolver{Client: controller.Client{Client: cached}, Secrets: cached}}}
 	finalizers := func() []string {
-		_, err := keeper.Reconcile(t.Context(), ctrl.Request{NamespacedName: client.ObjectKeyFromObject(secret)})
+		_, err := secrets.Reconcile(t.Context(), ctrl.Request{NamespacedName: client.ObjectKeyFromObject(secret)})
 		require.NoError(t, err)
 		require.NoError(t, cached.Get(t.Context(), client.ObjectKeyFromObject(secret), secret))
 		return secret.Finalizers

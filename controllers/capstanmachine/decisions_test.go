@@ -1,7 +1,6 @@
 package capstanmachine
 
 import (
-	"fmt"
 	"testing"
 	"time"
 
@@ -15,58 +14,6 @@ import (
 	"github.com/capstan-provider/capstan/internal/azure/compute"
 	"github.com/capstan-provider/capstan/internal/controller"
 )
-
-func TestPlacement(t *testing.T) {
-	owner := func(label, value, failureDomain string) *clusterv1.Machine {
-		return &clusterv1.Machine{
-			ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{label: value}},
-			Spec:       clusterv1.MachineSpec{ClusterName: "prod", FailureDomain: failureDomain},
-		}
-	}
-	worker, zonedWorker := owner(clusterv1.MachineDeploymentNameLabel, "web", ""), owner(clusterv1.MachineDeploymentNameLabel, "web", "2")
-	type spec = infrav1.CapstanMachineSpec
-	for name, test := range map[string]struct {
-		edit      func(*spec)
-		machine   *clusterv1.Machine
-		zone, set string
-	}{
-		"a deployment's machine joins its set":         {machine: worker, set: "web-md"},
-		"a control plane's set has the Cluster's name": {machine: owner(clusterv1.MachineControlPlaneLabel, "", ""), set: "prod-cp"},
-		"a failure domain replaces the set":            {machine: zonedWorker, zone: "2"},
-		"a lone Machine has no set":                    {machine: owner("app", "x", "")},
-		"Spot stays out of the set":                    {machine: worker, edit: func(s *spec) { s.Spot = &infrav1.MachineSpot{} }},
-		"the set can be declined":                      {machine: worker, edit: func(s *spec) { s.Placement = infrav1.MachinePlacementNoAvailabilitySet }},
-		"a contradiction is kept for validation":       {machine: zonedWorker, edit: func(s *spec) { s.Placement = infrav1.MachinePlacementAvailabilitySet }, zone: "2", set: "web-md"},
-		"a stamped machine needs no Machine":           {edit: func(s *spec) { s.AvailabilitySetName = "pool-set" }, set: "pool-set"},
-		"a machine's own zone outranks its owner's":    {machine: zonedWorker, edit: func(s *spec) { s.Zone = "3" }, zone: "3"},
-	} {
-		object := &infrav1.CapstanMachine{}
-		if test.edit != nil {
-			test.edit(&object.Spec)
-		}
-		place := placementOf(object, test.machine)
-		assert.Equal(t, []string{test.zone, test.set}, []string{place.zone, place.availabilitySet}, name)
-	}
-}
-
-func TestExactlyTheLimitOfMachinesGetsAPlaceInASet(t *testing.T) {
-	machines := make([]infrav1.CapstanMachine, compute.MaxVMsInAvailabilitySet+6)
-	for i := range machines {
-		machines[i].Name = fmt.Sprintf("m-%d", i)
-		machines[i].CreationTimestamp = metav1.Unix(int64(i/50), 0)
-		machines[i].Status.AvailabilitySetName = "web-md"
-	}
-	machines[0].Status.AvailabilitySetName = "other-md"
-	machines[len(machines)-1].Spec.ProviderID = "azure:///the-youngest-has-a-vm"
-
-	placed := 1
-	for i := 1; i < len(machines)-1; i++ {
-		if placesTaken(&machines[i], "web-md", machines) < compute.MaxVMsInAvailabilitySet {
-			placed++
-		}
-	}
-	assert.Equal(t, compute.MaxVMsInAvailabilitySet, placed)
-}
 
 func TestWhichNodeChangesCostARead(t *testing.T) {
 	const unready, silent = nodeState("False"), nodeState("Unknown")
@@ -134,25 +81,22 @@ func TestDifferencesAreReportedAndAdditionsAreNot(t *testing.T) {
 func TestThrottlingDoesNotMakeAReadyMachineUnready(t *testing.T) {
 	object := &infrav1.CapstanMachine{}
 	controller.SetReady(object, controller.True(infrav1.ReadyCondition, infrav1.ReadyReason, ""))
-	setFailure(object, &azure.Error{Kind: azure.Throttled})
+	setFailure(object, &azure.Error{Class: azure.Throttled})
 	assert.True(t, conditions.IsTrue(object, infrav1.ReadyCondition))
-	setFailure(object, &azure.Error{Kind: azure.Unavailable})
+	setFailure(object, &azure.Error{Class: azure.Unavailable})
 	assert.True(t, conditions.IsUnknown(object, infrav1.ReadyCondition))
 }
 
 func TestAMachinesOwnDrainTimeoutIsHonoured(t *testing.T) {
 	deleted := metav1.Unix(1000, 0)
 	machine := &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: &deleted}}
-	assert.True(t, exemptFromDrain(machine, deleted.Time), "it has no Node")
-
-	machine.Status.NodeRef.Name = "node"
-	assert.False(t, exemptFromDrain(machine, deleted.Add(time.Hour)))
+	assert.False(t, drainTimedOut(machine, deleted.Add(time.Hour)))
 	machine.Spec.Deletion.NodeDrainTimeoutSeconds = new(int32(60))
-	assert.False(t, exemptFromDrain(machine, deleted.Add(59*time.Second)))
-	assert.True(t, exemptFromDrain(machine, deleted.Add(time.Minute)))
+	assert.False(t, drainTimedOut(machine, deleted.Add(59*time.Second)))
+	assert.True(t, drainTimedOut(machine, deleted.Add(time.Minute)))
 }
 
 func TestAPrivateGalleryIsCheckedAgainstTheIdentitysLimits(t *testing.T) {
 	shape := infrav1.CapstanMachineShape{Image: &infrav1.MachineImage{Gallery: &infrav1.GalleryImage{Name: "g", ResourceGroup: "images"}}}
-	assert.Contains(t, broughtIDs(shape, "sub"), infrav1.ResourceID("/subscriptions/sub/resourceGroups/images/providers/Microsoft.Compute/galleries/g"))
+	assert.Contains(t, userProvidedIDs(shape, "sub"), infrav1.ResourceID("/subscriptions/sub/resourceGroups/images/providers/Microsoft.Compute/galleries/g"))
 }

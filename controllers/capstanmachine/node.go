@@ -19,11 +19,11 @@ const (
 )
 
 // nodeState also starts the watch that wakes the machine when the state changes.
-func (r *reconciler) nodeState(ctx context.Context, p *pass) nodeState {
-	if p.Cluster == nil || r.nodes.Start(ctx, p.Cluster) != nil {
+func (r *Reconciler) nodeState(ctx context.Context, s *scope) nodeState {
+	if s.Cluster == nil || r.nodes.Start(ctx, s.Cluster) != nil {
 		return clusterUnreachable
 	}
-	node, err := r.Node(ctx, p.Cluster, p.Object.Spec.ProviderID)
+	node, err := r.Clusters.Node(ctx, s.Cluster, s.Object.Spec.ProviderID)
 	switch {
 	case err != nil:
 		return clusterUnreachable

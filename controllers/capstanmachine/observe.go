@@ -2,117 +2,126 @@ package capstanmachine
 
 import (
 	"context"
-	"net/http"
+	"errors"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
-	"github.com/capstan-provider/capstan/internal/availability"
 	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/azure/compute"
 	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/internal/placement"
 )
 
-// keepVM creates the VM if it has never run, and otherwise only reports on it.
-func (r *reconciler) keepVM(ctx context.Context, p *pass) (ctrl.Result, error) {
-	if err := r.connect(ctx, p); err != nil {
+// reconcileVM creates the VM if it has never run, and otherwise only reports on it.
+func (r *Reconciler) reconcileVM(ctx context.Context, s *scope) (ctrl.Result, error) {
+	if err := r.connect(ctx, s); err != nil {
 		return ctrl.Result{}, err
 	}
-	if p.Object.Spec.ProviderID == "" {
-		return r.provision(ctx, p)
+	if s.Object.Spec.ProviderID == "" {
+		return r.provision(ctx, s)
 	}
-	vm, found, err := r.readVM(ctx, p)
+	vm, found, err := r.readVM(ctx, s)
 	switch {
 	case err != nil:
 		return ctrl.Result{}, err
 	case !found:
-		return r.reportGone(ctx, p), nil
+		return r.reportGone(ctx, s), nil
 	default:
-		return r.report(ctx, p, vm)
+		return r.report(ctx, s, vm)
 	}
 }
 
 // provision brings a VM that has never run as far as running.
-func (r *reconciler) provision(ctx context.Context, p *pass) (ctrl.Result, error) {
-	place := placementOf(p.Object, p.machine)
-	p.Object.Status.AvailabilitySetName = place.availabilitySet
-	if !p.account.CapstanCluster.ReachedAzure() {
+func (r *Reconciler) provision(ctx context.Context, s *scope) (ctrl.Result, error) {
+	place := placement.Of(s.Object, s.machine)
+	s.Object.Status.AvailabilitySetName = place.AvailabilitySet
+	if !s.account.CapstanCluster.ReachedAzure() {
 		return ctrl.Result{}, errWaitingForCluster
 	}
 
-	last := p.account.Session.Operation(ctx, p.compute.VMID(p.account.ResourceGroup, p.vmName))
 	// An earlier operation was for an earlier machine of this name.
-	if last.Method != http.MethodPut || last.StartedAt.Before(p.Object.CreationTimestamp.Time) {
-		last = azure.Operation{}
-	}
+	last := s.compute.Creation(ctx, s.account.ResourceGroup, s.vmName, s.Object.CreationTimestamp.Time)
 	if last.Running {
-		controller.SetReady(p.Object, provisioning(p.vmName, last))
+		setProvisioning(s, last)
 		return r.Poll(), nil
 	}
-	vm, found, err := p.compute.VM(ctx, p.account.ResourceGroup, p.vmName, azure.Cached)
+	vm, found, err := s.compute.VM(ctx, s.account.ResourceGroup, s.vmName, azure.Cached)
 	vanished := false
 	if err == nil && !found {
-		vanished, err = wasCreated(ctx, p, last)
+		vanished, err = wasCreated(ctx, s, last)
 	}
 	switch {
 	case err != nil:
 		return ctrl.Result{}, err
-	case found && !azure.Marked(vm.Tags, p.account.Mark):
-		return ctrl.Result{}, conflict("VM "+p.vmName, p.account.Mark)
+	case found && !azure.OwnedBy(vm.Tags, s.account.OwnerTag):
+		return ctrl.Result{}, azure.CheckOwner("VM "+s.vmName, vm.Tags, s.account.OwnerTag)
 	case found && hasRun(vm):
-		r.recordRun(ctx, p)
-		return r.report(ctx, p, vm)
+		r.recordRun(ctx, s)
+		return r.report(ctx, s, vm)
 	case vanished:
-		r.recordRun(ctx, p)
-		return r.reportGone(ctx, p), nil
-	case found && vm.Failed() && p.Object.Status.Preservation != nil:
-		r.setReady(p, notReady(infrav1.VMFailedReason, "The VM is not retried while it is preserved: "+failureOf(vm)))
-		return r.Rest(), nil
+		r.recordRun(ctx, s)
+		return r.reportGone(ctx, s), nil
+	case found && vm.Failed() && s.Object.Status.Preservation != nil:
+		r.setReady(s, notReady(infrav1.VMFailedReason, "The VM is not retried while it is preserved: "+failureOf(vm)))
+		return r.Resync(), nil
 	case found && !vm.Failed():
-		controller.SetReady(p.Object, provisioning(p.vmName, last))
+		setProvisioning(s, last)
 		return r.Poll(), nil
 	}
 
 	if found || last.Err != nil {
-		r.setReady(p, failedToProvision(vm, last))
+		delete(s.Object.Annotations, vmAcceptedAnnotation)
+		r.setReady(s, failedToProvision(vm, last))
 	}
-	if wait := last.RetryAt.Sub(r.Clock.Now()); last.Err != nil && wait > 0 {
-		return ctrl.Result{RequeueAfter: wait}, nil
-	}
-	if err := mayCreate(p); err != nil {
+	if err := mayCreate(s); err != nil {
 		return ctrl.Result{}, err
 	}
 	if found {
-		return r.Poll(), r.retry(ctx, p, place)
+		err = r.retry(ctx, s, place)
+	} else if err = r.create(ctx, s, place); err == nil {
+		setProvisioning(s, last)
 	}
-	if err := r.create(ctx, p, place); err != nil {
-		return ctrl.Result{}, err
+	if err != nil && errors.Is(err, last.Err) {
+		// It is backing off, and Ready already shows why.
+		return ctrl.Result{RequeueAfter: azure.NextTry(err)}, nil
 	}
-	controller.SetReady(p.Object, provisioning(p.vmName, last))
-	return r.Poll(), nil
+	return r.Poll(), err
+}
+
+// vmAcceptedAnnotation is on a machine from when Azure accepts its VM until that has run or has failed.
+const vmAcceptedAnnotation = "capstan.cluster.x-k8s.io/vm-accepted"
+
+func setProvisioning(s *scope, last azure.Operation) {
+	if last.LastFailure == nil {
+		metav1.SetMetaDataAnnotation(&s.Object.ObjectMeta, vmAcceptedAnnotation, "true")
+	}
+	controller.SetReady(s.Object, provisioning(s.vmName, last))
 }
 
 // wasCreated reports whether a VM that is missing was created and is gone already, as a Spot VM can be.
-func wasCreated(ctx context.Context, p *pass, last azure.Operation) (bool, error) {
-	if last.Method != "" {
+func wasCreated(ctx context.Context, s *scope, last azure.Operation) (bool, error) {
+	if !last.StartedAt.IsZero() {
 		return last.Err == nil, nil
 	}
-	// A restart forgets the operation. Status still shows that Azure accepted it, and a VM takes its interface along.
-	if len(p.Object.Status.Addresses) == 0 || conditions.GetReason(p.Object, infrav1.ReadyCondition) != infrav1.ProvisioningReason {
+	// A restart forgets the operation. A VM takes its interface along.
+	if !metav1.HasAnnotation(s.Object.ObjectMeta, vmAcceptedAnnotation) {
 		return false, nil
 	}
-	_, found, err := p.compute.NIC(ctx, p.account.ResourceGroup, p.vmName, azure.Fresh)
+	_, found, err := s.compute.NIC(ctx, s.account.ResourceGroup, s.vmName, azure.Fresh)
 	return !found, err
 }
 
 // recordRun sets the provider ID, after which the VM is never created again.
-func (r *reconciler) recordRun(ctx context.Context, p *pass) {
-	p.Object.Spec.ProviderID = compute.ProviderID(p.compute.VMID(p.account.ResourceGroup, p.vmName))
-	setLastingStatus(p)
-	r.Recorder.Eventf(p.Object, corev1.EventTypeNormal, "Created", "VM %s has been created", p.vmName)
-	r.nodeStates.Store(p.Object.UID, r.nodeState(ctx, p))
+func (r *Reconciler) recordRun(ctx context.Context, s *scope) {
+	s.Object.Spec.ProviderID = compute.ProviderID(s.account.Session.SubscriptionID, s.account.ResourceGroup, s.vmName)
+	delete(s.Object.Annotations, vmAcceptedAnnotation)
+	setLastingStatus(s)
+	r.Recorder.Eventf(s.Object, corev1.EventTypeNormal, "Created", "VM %s has been created", s.vmName)
+	r.nodeStates.Set(s.Object, r.nodeState(ctx, s))
 }
 
 // hasRun counts a VM that booted although Azure gave up waiting for it.
@@ -121,48 +130,47 @@ func hasRun(vm compute.VM) bool {
 }
 
 // readVM reads from the shared list, unless the Node suggests that the VM has changed.
-func (r *reconciler) readVM(ctx context.Context, p *pass) (compute.VM, bool, error) {
-	now := r.nodeState(ctx, p)
-	before, _ := r.nodeStates.Load(p.Object.UID)
+func (r *Reconciler) readVM(ctx context.Context, s *scope) (compute.VM, bool, error) {
+	now := r.nodeState(ctx, s)
 	freshness := azure.Cached
-	if was, known := before.(nodeState); known && suggestsChange(was, now, p.Object.Status.PowerState, p.controlPlane()) {
+	if was, known := r.nodeStates.Get(s.Object); known && suggestsChange(was, now, s.Object.Status.PowerState, s.controlPlane()) {
 		ctx, freshness = azure.Urgent(ctx), azure.Fresh
 	}
-	vm, found, err := p.compute.VM(ctx, p.account.ResourceGroup, p.vmName, freshness)
-	if err == nil && (now != clusterUnreachable || p.controlPlane()) {
-		r.nodeStates.Store(p.Object.UID, now)
+	vm, found, err := s.compute.VM(ctx, s.account.ResourceGroup, s.vmName, freshness)
+	if err == nil && (now != clusterUnreachable || s.controlPlane()) {
+		r.nodeStates.Set(s.Object, now)
 	}
 	return vm, found, err
 }
 
 // report describes a VM that has run. Nothing is ever written to such a VM.
-func (r *reconciler) report(ctx context.Context, p *pass, vm compute.VM) (ctrl.Result, error) {
-	if !azure.Marked(vm.Tags, p.account.Mark) {
-		r.setReady(p, controller.Failed(infrav1.ReadyCondition, conflict("VM "+p.vmName, p.account.Mark)))
-		return r.Rest(), nil
+func (r *Reconciler) report(ctx context.Context, s *scope, vm compute.VM) (ctrl.Result, error) {
+	if !azure.OwnedBy(vm.Tags, s.account.OwnerTag) {
+		r.setReady(s, controller.Failed(infrav1.ReadyCondition, azure.CheckOwner("VM "+s.vmName, vm.Tags, s.account.OwnerTag)))
+		return r.Resync(), nil
 	}
-	setVMStatus(p.Object, vm)
-	r.setReady(p, readiness(vm, p.Object.Status.PowerState))
+	setVMStatus(s.Object, vm)
+	r.setReady(s, readiness(vm, s.Object.Status.PowerState))
 
-	if len(p.Object.Status.Addresses) == 0 {
-		nic, _, err := p.compute.NIC(ctx, p.account.ResourceGroup, p.vmName, azure.Cached)
+	if len(s.Object.Status.Addresses) == 0 {
+		nic, _, err := s.compute.NIC(ctx, s.account.ResourceGroup, s.vmName, azure.Cached)
 		if err != nil {
 			return ctrl.Result{}, err
 		}
-		p.Object.Status.Addresses = addresses(p.vmName, nic)
+		s.Object.Status.Addresses = addresses(s.vmName, nic)
 	}
 	if vm.PowerChanging() || !azure.Settled(vm.ProvisioningState) {
 		return r.Poll(), nil
 	}
-	return r.Rest(), nil
+	return r.Resync(), nil
 }
 
-func (r *reconciler) reportGone(ctx context.Context, p *pass) ctrl.Result {
-	p.Object.Status.PowerState = ""
-	conditions.Delete(p.Object, infrav1.MachineMatchesSpecCondition)
-	r.setReady(p, notReady(infrav1.VMGoneReason, "VM "+p.vmName+" ran and no longer exists. It is not rebuilt: delete the Machine to replace it."))
-	if name := p.Object.Status.AvailabilitySetName; name != "" {
-		conditions.Set(p.Object, availability.Observe(ctx, p.account, name).Condition)
+func (r *Reconciler) reportGone(ctx context.Context, s *scope) ctrl.Result {
+	s.Object.Status.PowerState = ""
+	conditions.Delete(s.Object, infrav1.MachineMatchesSpecCondition)
+	r.setReady(s, notReady(infrav1.VMGoneReason, "VM "+s.vmName+" ran and no longer exists. It is not rebuilt: delete the Machine to replace it."))
+	if name := s.Object.Status.AvailabilitySetName; name != "" {
+		conditions.Set(s.Object, placement.Observe(ctx, s.account, name).Condition)
 	}
-	return r.Rest()
+	return r.Resync()
 }

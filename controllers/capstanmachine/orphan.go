@@ -2,7 +2,6 @@ package capstanmachine
 
 import (
 	"context"
-	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,6 +11,7 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/internal/poolmachine"
 )
 
 const orphanedEvent = "Orphaned"
@@ -28,69 +28,62 @@ func clusterPolicy(capstanCluster *infrav1.CapstanCluster) infrav1.AzureResource
 
 // orphans reports whether the machine's VM is to stay in Azure. Orphan guards against the loss of a whole
 // group or cluster. A scale-down, a rollout or a remediation still deletes its VM, or each would leak one.
-func (r *reconciler) orphans(ctx context.Context, p *pass) (bool, error) {
-	capstanCluster, err := r.CapstanCluster(ctx, p.Object.Namespace, p.clusterName())
-	if err != nil || !p.policy().Orphans(clusterPolicy(capstanCluster)) {
+func (r *Reconciler) orphans(ctx context.Context, s *scope) (bool, error) {
+	capstanCluster, err := r.Accounts.CapstanCluster(ctx, s.Object.Namespace, s.clusterName())
+	if err != nil || !s.policy().Orphans(clusterPolicy(capstanCluster)) {
 		return false, err
 	}
-	if p.Cluster == nil || (p.inSet() && p.set == nil) {
+	if s.Cluster == nil || (s.inSet() && s.set == nil) {
 		return true, nil
 	}
-	// A prune deletes many objects at once, and the caches hear of them in any order. So these are read live.
-	for _, whole := range wholesOf(p, capstanCluster) {
-		err := r.Live.Get(ctx, client.ObjectKeyFromObject(whole), whole)
-		switch {
-		case apierrors.IsForbidden(err) && p.controlPlane():
-			// Only KubeadmControlPlane can be read. Other control planes count as going when their Cluster does.
-		case client.IgnoreNotFound(err) != nil:
-			return false, fmt.Errorf("checking whether %s is being deleted: %w", whole.GetName(), err)
-		case apierrors.IsNotFound(err), !whole.GetDeletionTimestamp().IsZero():
-			return true, nil
-		}
+	deleting, err := r.Client.AnyDeleting(ctx, parentsOf(s, capstanCluster)...)
+	if apierrors.IsForbidden(err) && s.controlPlane() {
+		// Only KubeadmControlPlane can be read. Other control planes count as being deleted when their Cluster is.
+		return false, nil
 	}
-	return false, nil
+	return deleting, err
 }
 
-// wholesOf returns empty objects, with names, for everything that the machine is a part of.
-func wholesOf(p *pass, capstanCluster *infrav1.CapstanCluster) []client.Object {
-	wholes := []client.Object{&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: p.Object.Namespace}}}
-	add := func(whole client.Object, name string) {
+// parentsOf returns empty objects, with names, for everything that the machine is a part of. A control plane comes last.
+func parentsOf(s *scope, capstanCluster *infrav1.CapstanCluster) []client.Object {
+	parents := []client.Object{controller.Namespace(s.Object)}
+	add := func(parent client.Object, name string) {
 		if name != "" {
-			whole.SetNamespace(p.Object.Namespace)
-			whole.SetName(name)
-			wholes = append(wholes, whole)
+			parent.SetNamespace(s.Object.Namespace)
+			parent.SetName(name)
+			parents = append(parents, parent)
 		}
 	}
-	add(&clusterv1.Cluster{}, p.Cluster.Name)
+	add(&clusterv1.Cluster{}, s.Cluster.Name)
 	if capstanCluster != nil {
 		add(&infrav1.CapstanCluster{}, capstanCluster.Name)
 	}
-	if p.set != nil {
-		add(&infrav1.CapstanMachineSet{}, p.set.Name)
-		add(&clusterv1.MachinePool{}, controller.OwnerName(p.set, "MachinePool"))
+	if s.set != nil {
+		add(&infrav1.CapstanMachineSet{}, s.set.Name)
+		add(&clusterv1.MachinePool{}, poolmachine.OwnerName(s.set))
 	}
-	add(&clusterv1.MachineDeployment{}, p.Object.Labels[clusterv1.MachineDeploymentNameLabel])
-	if p.controlPlane() && p.machine != nil {
-		if owner := metav1.GetControllerOf(p.machine); owner != nil {
+	add(&clusterv1.MachineDeployment{}, s.Object.Labels[clusterv1.MachineDeploymentNameLabel])
+	if s.controlPlane() && s.machine != nil {
+		if owner := metav1.GetControllerOf(s.machine); owner != nil {
 			add(&metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: owner.APIVersion, Kind: owner.Kind}}, owner.Name)
 		}
 	}
-	return wholes
+	return parents
 }
 
-// leaveVM lets go of a machine without touching its VM, its Node or its pods.
-func (r *reconciler) leaveVM(ctx context.Context, p *pass) (done bool, err error) {
-	setDeleting(p.Object, infrav1.DeletingReason, "Leaving VM "+p.vmName+" in Azure")
+// orphanVM ends a machine without touching its VM, its Node or its pods.
+func (r *Reconciler) orphanVM(ctx context.Context, s *scope) (err error) {
+	setDeleting(s.Object, infrav1.DeletingReason, "Leaving VM "+s.vmName+" in Azure")
 	switch {
-	case p.machine == nil:
-	case p.Cluster == nil, p.ClusterDeleting(), p.controlPlane():
-		err = r.Drainer.Release(ctx, p.machine, true)
+	case s.machine == nil:
+	case s.Cluster == nil, s.ClusterDeleting(), s.controlPlane():
+		err = r.Drainer.Release(ctx, s.machine, true)
 	default:
-		err = r.Drainer.Abandon(ctx, p.machine)
+		err = r.Drainer.Orphan(ctx, s.machine)
 	}
 	if err != nil {
-		return false, err
+		return err
 	}
-	r.Recorder.Eventf(p.Object, corev1.EventTypeNormal, orphanedEvent, "Left VM %s in Azure with its network interface and disks", p.vmName)
-	return true, nil
+	r.Recorder.Eventf(s.Object, corev1.EventTypeNormal, orphanedEvent, "Left VM %s in Azure with its network interface and disks", s.vmName)
+	return nil
 }

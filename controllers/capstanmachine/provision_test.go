@@ -1,7 +1,6 @@
 package capstanmachine
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"testing"
@@ -13,34 +12,32 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/record"
-	"k8s.io/utils/clock"
+	testingclock "k8s.io/utils/clock/testing"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/controllers/clustercache"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/account"
 	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/azure/compute"
 	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/internal/drain"
+	"github.com/capstan-provider/capstan/internal/workload"
 	"github.com/capstan-provider/capstan/test/azuresim"
 	"github.com/capstan-provider/capstan/test/azuretest"
+	"github.com/capstan-provider/capstan/test/workloadtest"
 )
-
-// unreachableClusters is a cluster cache that never connects.
-type unreachableClusters struct{ clustercache.ClusterCache }
-
-func (unreachableClusters) Watch(context.Context, client.ObjectKey, clustercache.Watcher) error {
-	return clustercache.ErrClusterNotConnected
-}
 
 // rig is one machine that has all it needs for a VM, in a simulator of its own.
 type rig struct {
-	*reconciler
-	t    *testing.T
-	sim  *azuresim.Simulator
-	pass *pass
+	*Reconciler
+	t     *testing.T
+	sim   *azuresim.Simulator
+	scope *scope
+	guest *workloadtest.Cluster
+	clock *testingclock.FakeClock
 }
 
 func newRig(t *testing.T, others ...client.Object) *rig {
@@ -54,22 +51,25 @@ func newRig(t *testing.T, others ...client.Object) *rig {
 	require.NoError(t, clusterv1.AddToScheme(scheme))
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "bootstrap"}, Data: map[string][]byte{"value": []byte("#cloud-config")}}
 	objects := fake.NewClientBuilder().WithScheme(scheme).WithObjects(append(others, secret)...).Build()
-	env := &controller.Env{
-		Settings: controller.Settings{SyncPeriod: time.Hour}, Client: objects, Live: objects,
-		Recorder: &record.FakeRecorder{}, Clock: clock.RealClock{},
-	}
+	kube, guest, now := controller.Client{Client: objects, Live: objects}, workloadtest.New(t), testingclock.NewFakeClock(time.Now())
+	clusters, recorder := &workload.Clusters{ClusterCache: guest, Clock: now}, &record.FakeRecorder{}
 
-	account := &controller.Account{Session: session, CapstanCluster: &infrav1.CapstanCluster{}, Mark: "team/prod", Location: "westeurope", ResourceGroup: "prod"}
-	vnetID := account.ID("Microsoft.Network/virtualNetworks", "net")
-	account.CapstanCluster.Annotations = map[string]string{infrav1.AzureReachedAnnotation: ""}
-	account.CapstanCluster.Status.Initialization.Provisioned = new(true)
-	account.CapstanCluster.Status.Network.NodeSubnet.ID = vnetID + "/subnets/nodes"
+	acct := &account.Account{Session: session, CapstanCluster: &infrav1.CapstanCluster{}, OwnerTag: azure.OwnerTag("", "prod"), Location: "westeurope", ResourceGroup: "prod"}
+	vnetID := acct.ID("Microsoft.Network/virtualNetworks", "net")
+	acct.CapstanCluster.Annotations = map[string]string{infrav1.AzureReachedAnnotation: ""}
+	acct.CapstanCluster.Status.Initialization.Provisioned = new(true)
+	acct.CapstanCluster.Status.Network.NodeSubnet.ID = vnetID + "/subnets/nodes"
 
 	r := &rig{
-		reconciler: &reconciler{Env: env, nodes: controller.NodeWatch{Clusters: unreachableClusters{}}}, t: t, sim: sim,
-		pass: &pass{
-			Pass:   &controller.Pass[*infrav1.CapstanMachine]{Object: machineInSet("vm"), Cluster: &clusterv1.Cluster{}},
-			vmName: "vm", account: account, compute: vms,
+		Reconciler: &Reconciler{
+			Frame:    &controller.Frame{Settings: controller.Settings{SyncPeriod: time.Hour, PollInterval: time.Second}, Client: kube, Clock: now},
+			Accounts: account.Resolver{Client: kube, Secrets: objects}, Clusters: clusters, Recorder: recorder, nodes: workload.NodeWatch{Clusters: guest},
+			Drainer: &drain.Drainer{Client: objects, Clusters: clusters, Recorder: recorder, Clock: now},
+		},
+		t: t, sim: sim, guest: guest, clock: now,
+		scope: &scope{
+			Scope:  &controller.Scope[*infrav1.CapstanMachine]{Object: machineInSet("vm"), Cluster: &clusterv1.Cluster{}},
+			vmName: "vm", account: acct, compute: vms,
 		},
 	}
 	r.admin(http.MethodPut, azure.GroupID(session.SubscriptionID, "prod")+"?api-version=2021-04-01", `{"location": "westeurope"}`)
@@ -86,7 +86,7 @@ func connect(t *testing.T, sim *azuresim.Simulator) (*azure.Session, *compute.Cl
 }
 
 // restart forgets all that the manager knows of Azure.
-func (r *rig) restart() { r.pass.account.Session, r.pass.compute = connect(r.t, r.sim) }
+func (r *rig) restart() { r.scope.account.Session, r.scope.compute = connect(r.t, r.sim) }
 
 func machineInSet(name string) *infrav1.CapstanMachine {
 	machine := &infrav1.CapstanMachine{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{clusterv1.ClusterNameLabel: "prod"}}}
@@ -104,11 +104,11 @@ func (r *rig) admin(method, path, body string) {
 
 // step runs one pass, lets Azure finish, and returns the reason of Ready.
 func (r *rig) step() string {
-	if _, err := r.provision(r.t.Context(), r.pass); err != nil {
-		setFailure(r.pass.Object, err)
+	if _, err := r.provision(r.t.Context(), r.scope); err != nil {
+		setFailure(r.scope.Object, err)
 	}
 	require.NoError(r.t, r.sim.Settle(r.t.Context()))
-	return conditions.GetReason(r.pass.Object, infrav1.ReadyCondition)
+	return conditions.GetReason(r.scope.Object, infrav1.ReadyCondition)
 }
 
 func (r *rig) writes() int {
@@ -120,13 +120,13 @@ func TestANewVMCostsFourReads(t *testing.T) {
 	require.Equal(t, infrav1.ProvisioningReason, r.step())
 	require.Equal(t, infrav1.ReadyReason, r.step())
 
-	r.pass.Object, r.pass.vmName = machineInSet("second"), "second"
+	r.scope.Object, r.scope.vmName = machineInSet("second"), "second"
 	require.Equal(t, infrav1.ProvisioningReason, r.step())
 	require.Equal(t, infrav1.ReadyReason, r.step())
 
 	// By now what all machines share has been read.
 	before := len(r.sim.Requests(azuresim.Filter{}))
-	r.pass.Object, r.pass.vmName = machineInSet("third"), "third"
+	r.scope.Object, r.scope.vmName = machineInSet("third"), "third"
 	require.Equal(t, infrav1.ProvisioningReason, r.step())
 	require.Equal(t, infrav1.ReadyReason, r.step())
 	assert.Len(t, r.sim.Requests(azuresim.Filter{After: before, Method: http.MethodGet}), 4)
@@ -135,15 +135,15 @@ func TestANewVMCostsFourReads(t *testing.T) {
 
 func TestNoVMJoinsAControlPlaneThatHasNoObjects(t *testing.T) {
 	r := newRig(t)
-	r.pass.Object.Labels[clusterv1.MachineControlPlaneLabel] = ""
-	r.pass.account.CapstanCluster.Status.Network.ControlPlaneSubnet = r.pass.account.CapstanCluster.Status.Network.NodeSubnet
+	r.scope.Object.Labels[clusterv1.MachineControlPlaneLabel] = ""
+	r.scope.account.CapstanCluster.Status.Network.ControlPlaneSubnet = r.scope.account.CapstanCluster.Status.Network.NodeSubnet
 	r.step()
 	require.Equal(t, infrav1.ReadyReason, r.step())
-	founder, writes := r.pass.Object, r.writes()
+	founder, writes := r.scope.Object, r.writes()
 
-	r.pass.account.CapstanCluster.Spec.APIServer = &infrav1.APIServer{}
-	r.pass.Cluster.Status.Initialization.ControlPlaneInitialized = new(true)
-	r.pass.Object, r.pass.vmName = machineInSet("worker"), "worker"
+	r.scope.account.CapstanCluster.Spec.APIServer = &infrav1.APIServer{}
+	r.scope.Cluster.Status.Initialization.ControlPlaneInitialized = new(true)
+	r.scope.Object, r.scope.vmName = machineInSet("worker"), "worker"
 	assert.Equal(t, infrav1.ControlPlaneVMsExistReason, r.step())
 	assert.Equal(t, writes, r.writes())
 
@@ -156,12 +156,12 @@ func TestAVMThatVanishesBeforeItIsFirstSeenIsNotRebuilt(t *testing.T) {
 		r := newRig(t)
 		r.step()
 		writes := r.writes()
-		r.admin(http.MethodDelete, r.pass.compute.VMID("prod", "vm")+"?api-version=2024-11-01", "")
+		r.admin(http.MethodDelete, r.scope.compute.VMID("prod", "vm")+"?api-version=2024-11-01", "")
 		if restart {
 			r.restart()
 		}
 		assert.Equal(t, infrav1.VMGoneReason, r.step(), "restart: %t", restart)
-		assert.NotEmpty(t, r.pass.Object.Spec.ProviderID)
+		assert.NotEmpty(t, r.scope.Object.Spec.ProviderID)
 		assert.Equal(t, writes, r.writes())
 	}
 }
@@ -183,13 +183,13 @@ func TestAPreservedFailedVMIsLeftAsItIs(t *testing.T) {
 	r.step()
 	writes := r.writes()
 
-	r.pass.Object.Status.Preservation = &infrav1.MachinePreservationStatus{}
+	r.scope.Object.Status.Preservation = &infrav1.MachinePreservationStatus{}
 	for range 3 {
 		assert.Equal(t, infrav1.VMFailedReason, r.step())
 	}
 	assert.Equal(t, writes, r.writes())
 
-	r.pass.Object.Status.Preservation = nil
+	r.scope.Object.Status.Preservation = nil
 	r.step()
 	assert.Equal(t, infrav1.ReadyReason, r.step())
 }
@@ -205,14 +205,14 @@ func TestAFullSetIsRefusedBeforeAnyWrite(t *testing.T) {
 }
 
 func TestAMachineThatMayNotBeCreatedWritesNothing(t *testing.T) {
-	for reason, spoil := range map[string]func(*pass){
-		infrav1.WaitingForClusterReason:         func(p *pass) { p.Cluster.DeletionTimestamp = new(metav1.Now()) },
-		infrav1.VMWaitingForBootstrapDataReason: func(p *pass) { p.Object.Spec.BootstrapDataSecretName = "pruned" },
-		infrav1.VMWaitingForMachineReason:       func(p *pass) { p.Object.Labels[clusterv1.MachinePoolNameLabel] = "gone" },
-		infrav1.VMInvalidReason:                 func(p *pass) { p.Object.Spec.Spot = &infrav1.MachineSpot{} },
+	for reason, spoil := range map[string]func(*scope){
+		infrav1.WaitingForClusterReason:         func(s *scope) { s.Cluster.DeletionTimestamp = new(metav1.Now()) },
+		infrav1.VMWaitingForBootstrapDataReason: func(s *scope) { s.Object.Spec.BootstrapDataSecretName = "pruned" },
+		infrav1.VMWaitingForMachineReason:       func(s *scope) { s.Object.Labels[clusterv1.MachinePoolNameLabel] = "gone" },
+		infrav1.VMInvalidReason:                 func(s *scope) { s.Object.Spec.Spot = &infrav1.MachineSpot{} },
 	} {
 		r := newRig(t)
-		spoil(r.pass)
+		spoil(r.scope)
 		assert.Equal(t, reason, r.step())
 		assert.Zero(t, r.writes(), reason)
 	}

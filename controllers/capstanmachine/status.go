@@ -19,9 +19,9 @@ import (
 )
 
 // setLastingStatus sets what follows from the spec alone, so that it is back at once after a move.
-func setLastingStatus(p *pass) {
-	spec, status := p.Object.Spec, &p.Object.Status
-	status.VMName = p.vmName
+func setLastingStatus(s *scope) {
+	spec, status := s.Object.Spec, &s.Object.Status
+	status.VMName = s.vmName
 	if spec.Spot != nil {
 		status.Interruptible = new(true)
 	}
@@ -46,11 +46,11 @@ func setVMStatus(object *infrav1.CapstanMachine, vm compute.VM) {
 }
 
 // setReady also records a Warning Event when the machine gets into trouble.
-func (r *reconciler) setReady(p *pass, ready metav1.Condition) {
-	if ready.Status == metav1.ConditionFalse && ready.Reason != conditions.GetReason(p.Object, infrav1.ReadyCondition) {
-		r.Recorder.Event(p.Object, corev1.EventTypeWarning, ready.Reason, ready.Message)
+func (r *Reconciler) setReady(s *scope, ready metav1.Condition) {
+	if ready.Status == metav1.ConditionFalse && ready.Reason != conditions.GetReason(s.Object, infrav1.ReadyCondition) {
+		r.Recorder.Event(s.Object, corev1.EventTypeWarning, ready.Reason, ready.Message)
 	}
-	controller.SetReady(p.Object, ready)
+	controller.SetReady(s.Object, ready)
 }
 
 // setFailure shows an error. Waiting for the request budget says nothing of a VM that was ready, and

@@ -17,6 +17,7 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/internal/workload"
 )
 
 const (
@@ -25,11 +26,13 @@ const (
 	setIndex        = "capstanmachine.set"
 )
 
-// Setup adds the controller to a manager.
-func Setup(ctx context.Context, mgr ctrl.Manager, env *controller.Env) error {
+// SetupWithManager adds the controller to a manager.
+func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) error {
 	indexes := map[string]func(*infrav1.CapstanMachine) string{
 		providerIDIndex: func(m *infrav1.CapstanMachine) string { return strings.ToLower(m.Spec.ProviderID) },
-		setIndex:        func(m *infrav1.CapstanMachine) string { return controller.OwnerName(m, infrav1.CapstanMachineSetKind) },
+		setIndex: func(m *infrav1.CapstanMachine) string {
+			return controller.OwnerName(m, infrav1.GroupVersion.WithKind(infrav1.CapstanMachineSetKind))
+		},
 	}
 	for name, keyOf := range indexes {
 		err := mgr.GetFieldIndexer().IndexField(ctx, &infrav1.CapstanMachine{}, name, func(object client.Object) []string {
@@ -43,20 +46,19 @@ func Setup(ctx context.Context, mgr ctrl.Manager, env *controller.Env) error {
 		}
 	}
 
-	r := &reconciler{Env: env}
 	list := &infrav1.CapstanMachineList{}
-	built, err := env.Builder(mgr, controllerName, &infrav1.CapstanMachine{}, list).
+	built, err := r.Builder(mgr, controllerName, &infrav1.CapstanMachine{}, list).
 		Watches(&clusterv1.Machine{},
 			handler.EnqueueRequestsFromMapFunc(util.MachineToInfrastructureMapFunc(infrav1.GroupVersion.WithKind(infrav1.CapstanMachineKind))),
 			builder.WithPredicates(controller.OnChange(machineChanged))).
 		Watches(&infrav1.CapstanMachineSet{}, handler.EnqueueRequestsFromMapFunc(r.machinesOfSet),
 			builder.WithPredicates(controller.OnChange(policyChanged))).
-		WatchesRawSource(env.Clusters.GetClusterSource(controllerName, env.InCluster(list))).
+		WatchesRawSource(r.Clusters.GetClusterSource(controllerName, r.InCluster(list))).
 		Build(r)
 	if err != nil {
 		return fmt.Errorf("building the %s controller: %w", controllerName, err)
 	}
-	r.nodes = controller.NodeWatch{Clusters: env.Clusters, Name: controllerName, Controller: built, Requests: r.machineOfNode}
+	r.nodes = workload.NodeWatch{Clusters: r.Clusters, Name: controllerName, Controller: built, Requests: r.machineOfNode}
 	return nil
 }
 
@@ -69,11 +71,11 @@ func policyChanged(before, after *infrav1.CapstanMachineSet) bool {
 	return !equality.Semantic.DeepEqual(before.Spec.Deletion, after.Spec.Deletion) || !before.DeletionTimestamp.Equal(after.DeletionTimestamp)
 }
 
-func (r *reconciler) machinesOfSet(ctx context.Context, set client.Object) []ctrl.Request {
+func (r *Reconciler) machinesOfSet(ctx context.Context, set client.Object) []ctrl.Request {
 	return r.Requests(ctx, &infrav1.CapstanMachineList{}, client.InNamespace(set.GetNamespace()), client.MatchingFields{setIndex: set.GetName()})
 }
 
-func (r *reconciler) machineOfNode(ctx context.Context, cluster client.ObjectKey, node *corev1.Node) []ctrl.Request {
+func (r *Reconciler) machineOfNode(ctx context.Context, cluster client.ObjectKey, node *corev1.Node) []ctrl.Request {
 	return r.Requests(ctx, &infrav1.CapstanMachineList{}, client.InNamespace(cluster.Namespace),
 		client.MatchingFields{providerIDIndex: strings.ToLower(node.Spec.ProviderID)})
 }

@@ -1,4 +1,4 @@
-// Package capstanmachineset keeps the CapstanMachines of a MachinePool: it stamps, rolls and removes them.
+// Package capstanmachineset keeps the CapstanMachines of a MachinePool: it creates, rolls and deletes them.
 package capstanmachineset
 
 import (
@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/record"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -15,9 +16,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/account"
 	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/internal/drain"
 	"github.com/capstan-provider/capstan/internal/machineset"
-	"github.com/capstan-provider/capstan/internal/scale"
+	"github.com/capstan-provider/capstan/internal/poolmachine"
+	"github.com/capstan-provider/capstan/internal/preserve"
+	"github.com/capstan-provider/capstan/internal/workload"
 )
 
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=capstanmachinesets,verbs=get;list;watch;patch
@@ -28,120 +33,118 @@ import (
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machines,verbs=get;list;watch;patch;delete
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get
 
-type reconciler struct{ env *controller.Env }
+type member = poolmachine.Member[*infrav1.CapstanMachine]
 
-// facts is what one pass has seen.
-type facts struct {
-	*controller.Pass[*infrav1.CapstanMachineSet]
-	// pool is nil only while the set is being deleted.
-	pool *clusterv1.MachinePool
-	want machineset.Revision
-	// metadata is what the template puts on each machine.
-	metadata clusterv1.ObjectMeta
-	members  []member
-	// strays are Machines of the pool that have no CapstanMachine.
-	strays []*clusterv1.Machine
-	// state lists the members first, in their order.
-	state scale.Set
-	// obstacle is why the machines that the set needs cannot be made.
-	obstacle error
-	// undecided are the machines that would be removed, had preservation decided on them.
-	undecided []string
-	// retainedIDs stay in providerIDList though their machines are gone.
-	retainedIDs []string
+// Reconciler reconciles CapstanMachineSets.
+type Reconciler struct {
+	*controller.Frame
+	Accounts account.Resolver
+	Clusters *workload.Clusters
+	Drainer  *drain.Drainer
+	Recorder record.EventRecorder
+	Store    *preserve.Store
+
+	// orphansListed holds the sets whose Event has listed what they leave in Azure.
+	orphansListed controller.ObjectCache[bool]
 }
 
-// Setup starts the controller.
-func Setup(_ context.Context, mgr ctrl.Manager, env *controller.Env) error {
-	sets := &infrav1.CapstanMachineSetList{}
-	inCluster := handler.EnqueueRequestsFromMapFunc(env.InCluster(sets))
+// scope is what one pass has seen.
+type scope struct {
+	*controller.Scope[*infrav1.CapstanMachineSet]
+	// machinePool is nil only while the set is being deleted.
+	machinePool *clusterv1.MachinePool
+	want        machineset.Revision
+	// metadata is what the template puts on each machine.
+	metadata clusterv1.ObjectMeta
+	machines poolmachine.Machines[*infrav1.CapstanMachine]
+	// state lists the members first, in their order.
+	state machineset.Set
+	// undecided are the machines that would be deleted, had preservation decided on them.
+	undecided []string
+}
+
+// SetupWithManager starts the controller.
+func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) error {
+	sets, concerned := &infrav1.CapstanMachineSetList{}, poolmachine.VMs.Pools(ctx, r.Client)
 	inNamespace := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, template client.Object) []ctrl.Request {
-		return env.Requests(ctx, sets, client.InNamespace(template.GetNamespace()))
+		return r.Requests(ctx, sets, client.InNamespace(template.GetNamespace()))
 	})
 	onSpecChange := builder.WithPredicates(predicate.GenerationChangedPredicate{})
-	r := reconciler{env: env}
-	return env.Builder(mgr, "capstanmachineset", &infrav1.CapstanMachineSet{}, sets).
-		Watches(&infrav1.CapstanMachine{}, env.Coalesced(setOfMember)).
-		Watches(&clusterv1.MachinePool{}, inCluster, onSpecChange).
-		Watches(&clusterv1.Machine{}, env.Coalesced(r.setOfMachine)).
+	return r.Builder(mgr, "capstanmachineset", &infrav1.CapstanMachineSet{}, sets).
+		Watches(&infrav1.CapstanMachine{}, r.Coalesced(concerned)).
+		Watches(&clusterv1.MachinePool{}, handler.EnqueueRequestsFromMapFunc(concerned), onSpecChange).
+		Watches(&clusterv1.Machine{}, r.Coalesced(concerned)).
 		Watches(&infrav1.CapstanMachineTemplate{}, inNamespace, onSpecChange).
 		Watches(&infrav1.CapstanRemediationTemplate{}, inNamespace, onSpecChange).
 		Complete(r)
 }
 
-func setOfMember(_ context.Context, member client.Object) []ctrl.Request {
-	if name := controller.OwnerName(member, infrav1.CapstanMachineSetKind); name != "" {
-		return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: member.GetNamespace(), Name: name}}}
-	}
-	return nil
+// Reconcile makes one pass over a CapstanMachineSet.
+func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	return controller.Run(ctx, r.Frame, request, &infrav1.CapstanMachineSet{}, r.reconcile, &r.orphansListed)
 }
 
-func (r reconciler) setOfMachine(ctx context.Context, machine client.Object) []ctrl.Request {
-	pool := &clusterv1.MachinePool{}
-	key := client.ObjectKey{Namespace: machine.GetNamespace(), Name: controller.OwnerName(machine, "MachinePool")}
-	if err := r.env.Client.Get(ctx, key, pool, client.UnsafeDisableDeepCopy); err != nil {
-		return nil
-	}
-	if ref := pool.Spec.Template.Spec.InfrastructureRef; ref.Kind == infrav1.CapstanMachineSetKind {
-		return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: key.Namespace, Name: ref.Name}}}
-	}
-	return nil
-}
-
-func (r reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	return controller.Run(ctx, r.env, request, &infrav1.CapstanMachineSet{}, r.reconcile)
-}
-
-func (r reconciler) reconcile(ctx context.Context, pass *controller.Pass[*infrav1.CapstanMachineSet]) (ctrl.Result, error) {
-	pool, err := r.env.OwnerPool(ctx, pass.Object)
-	if err != nil {
-		return ctrl.Result{}, err
-	}
-	f := &facts{Pass: pass, pool: pool}
+func (r *Reconciler) reconcile(ctx context.Context, frame *controller.Scope[*infrav1.CapstanMachineSet]) (ctrl.Result, error) {
+	machinePool, err := poolmachine.Owner(ctx, r.Client, frame.Object)
+	s := &scope{Scope: frame, machinePool: machinePool}
 	switch {
-	case pass.Deleting():
-		return r.delete(ctx, f)
-	case pool == nil:
-		return wait(f, infrav1.WaitingForMachinePoolReason, "Waiting for a MachinePool whose infrastructureRef names this set")
-	case pass.Cluster == nil:
-		return wait(f, infrav1.WaitingForClusterReason, "Waiting for Cluster "+pool.Spec.ClusterName)
+	case err != nil:
+		return ctrl.Result{}, err
+	case s.Deleting():
+		return r.reconcileDelete(ctx, s)
+	case machinePool == nil:
+		err = poolmachine.VMs.AwaitOwner(ctx, r.Client, s.Object)
+	case s.Cluster == nil:
+		err = controller.Blockedf(infrav1.WaitingForClusterReason, "Waiting for Cluster %s", machinePool.Spec.ClusterName)
+	default:
+		return r.reconcileNormal(ctx, s)
 	}
-	if err := pass.AddFinalizer(ctx, infrav1.CapstanMachineSetFinalizer); err != nil {
+	controller.SetReady(s.Object, controller.Failed(infrav1.ReadyCondition, err))
+	return ctrl.Result{}, err
+}
+
+func (r *Reconciler) reconcileNormal(ctx context.Context, s *scope) (ctrl.Result, error) {
+	if err := s.AddFinalizer(ctx, infrav1.CapstanMachineSetFinalizer); err != nil {
 		return ctrl.Result{}, err
 	}
-
-	templateErr := r.readTemplate(ctx, f)
-	err = r.observe(ctx, f, r.env.Client)
-	if err == nil && len(f.departedIDs()) > 0 {
-		err = r.observe(ctx, f, r.env.Live)
+	templateErr := r.readTemplate(ctx, s)
+	err := r.observe(ctx, s, r.Client)
+	// Cluster API deletes the Node of an ID that leaves the list, so a cache is not to be trusted with that.
+	if err == nil && len(r.providerIDs(ctx, s).Dropped) > 0 {
+		err = r.observe(ctx, s, r.Client.Live)
 	}
 	if err != nil {
 		return ctrl.Result{}, errors.Join(templateErr, err)
 	}
-	err = errors.Join(templateErr, r.tendAvailabilitySet(ctx, f), r.reap(ctx, f), r.scale(ctx, f))
-	err = errors.Join(err, r.retainProviderIDs(ctx, f))
-	f.report()
-	if f.obstacle != nil || !conditions.IsTrue(pass.Object, infrav1.ReadyCondition) {
-		return r.env.Poll(), err
+
+	sideErr := errors.Join(templateErr, r.reconcileAvailabilitySet(ctx, s), r.reconcileObjects(ctx, s))
+	scaleErr := r.scale(ctx, s)
+	kept, idErr := r.listProviderIDs(ctx, s)
+	s.setStatus(scaleErr)
+
+	next := r.Resync()
+	if !conditions.IsTrue(s.Object, infrav1.ReadyCondition) {
+		next = r.Poll()
+	} else if kept {
+		next = r.SlowPoll()
 	}
-	return r.env.Rest(), err
+	return next, errors.Join(sideErr, scaleErr, idErr)
 }
 
-func wait(f *facts, reason, message string) (ctrl.Result, error) {
-	controller.SetReady(f.Object, controller.False(infrav1.ReadyCondition, reason, message))
-	return ctrl.Result{}, nil
+func (r *Reconciler) deleter() poolmachine.Deleter[*infrav1.CapstanMachine] {
+	return poolmachine.Deleter[*infrav1.CapstanMachine]{Kind: poolmachine.VMs, Client: r.Client, Drainer: r.Drainer}
 }
 
 // readTemplate works out what a new machine would be. Its error must not stop the pass.
-func (r reconciler) readTemplate(ctx context.Context, f *facts) error {
+func (r *Reconciler) readTemplate(ctx context.Context, s *scope) error {
 	template := &infrav1.CapstanMachineTemplate{}
-	available, err := r.env.Template(ctx, f.Cluster, f.Object.Spec.TemplateRef.Name, template)
-	conditions.Set(f.Object, available)
+	available, err := poolmachine.Template(ctx, r.Client, s.Cluster, s.Object.Spec.TemplateRef.Name, template)
+	conditions.Set(s.Object, available)
 
-	shape := f.Object.Spec.Machine
+	shape := s.Object.Spec.Machine
 	if shape == nil && available.Status == metav1.ConditionTrue {
-		shape, f.metadata = &template.Spec.Template.Spec.CapstanMachineShape, template.Spec.Template.ObjectMeta
+		shape, s.metadata = &template.Spec.Template.Spec.CapstanMachineShape, template.Spec.Template.ObjectMeta
 	}
-	f.want = machineset.RevisionOf(f.Object, f.pool, shape)
+	s.want = machineset.RevisionOf(s.Object, s.machinePool, shape)
 	return err
 }

@@ -12,7 +12,7 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure/compute"
-	"github.com/capstan-provider/capstan/internal/disruption"
+	"github.com/capstan-provider/capstan/internal/drain"
 	"github.com/capstan-provider/capstan/internal/preserve"
 	"github.com/capstan-provider/capstan/test/azuresim"
 )
@@ -129,7 +129,7 @@ func TestAMachineWhoseCapstanMachineWasForcedAwayIsFreedAndReplaced(t *testing.T
 	r.pass()
 	for _, name := range names {
 		assert.NotNil(t, r.machine(name).DeletionTimestamp)
-		assert.False(t, disruption.Held(r.machine(name)), "the hook would hold it for ever")
+		assert.False(t, drain.HasHook(r.machine(name)), "the hook would hold it for ever")
 	}
 	assert.NotEmpty(t, r.infras())
 }

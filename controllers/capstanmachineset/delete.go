@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,100 +17,105 @@ import (
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure/compute"
 	"github.com/capstan-provider/capstan/internal/controller"
-	"github.com/capstan-provider/capstan/internal/disruption"
+	"github.com/capstan-provider/capstan/internal/drain"
+	"github.com/capstan-provider/capstan/internal/poolmachine"
 )
 
-const orphanMessage = "Leaving the VMs running, as azureResources: Orphan asks."
-
-// delete removes the machines, preserved ones too, and then the availability set. The machines drain
+// reconcileDelete deletes the machines, preserved ones too, and then the availability set. The machines drain
 // themselves under the set's policy, which is why the set outlives them.
-func (r reconciler) delete(ctx context.Context, f *facts) (ctrl.Result, error) {
-	controller.SetReady(f.Object, controller.False(infrav1.ReadyCondition, infrav1.DeletingReason, "The set is being deleted"))
-	conditions.Delete(f.Object, clusterv1.RollingOutCondition)
-	infra, err := r.env.CapstanCluster(ctx, f.Object.Namespace, controller.ClusterName(f.Object))
+func (r *Reconciler) reconcileDelete(ctx context.Context, s *scope) (ctrl.Result, error) {
+	controller.SetReady(s.Object, controller.False(infrav1.ReadyCondition, infrav1.DeletingReason, "The set is being deleted"))
+	conditions.Delete(s.Object, clusterv1.RollingOutCondition)
+
+	capstanCluster, err := r.Accounts.CapstanCluster(ctx, s.Object.Namespace, controller.ClusterName(s.Object))
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	if err := f.readMembers(ctx, r.env.Client); err != nil {
+	if err := r.observeDeletion(ctx, s); err != nil {
 		return ctrl.Result{}, err
 	}
-	if len(f.members) == 0 {
-		if err := f.readMembers(ctx, r.env.Live); err != nil {
-			return ctrl.Result{}, err
-		}
-	}
-
-	orphan := infra != nil && f.Object.Spec.Deletion.Orphans(infra.Spec.Deletion.AzureResources)
+	orphan := s.orphans(capstanCluster)
 	if orphan {
-		r.announceOrphans(f)
+		r.listOrphans(s)
 	}
-	if err := r.reap(ctx, f); err != nil || len(f.members) > 0 {
-		if !orphan {
-			conditions.Set(f.Object, f.removalProgress())
-			connecting, drainErr := r.closeNodes(ctx, f)
-			if err = errors.Join(err, drainErr); connecting {
-				return r.env.Poll(), err
-			}
-		}
-		return r.env.Poll(), errors.Join(err, r.deleteMembers(ctx, f))
+	if err := r.reconcileObjects(ctx, s); err != nil || len(s.machines.Members) > 0 {
+		return r.Poll(), errors.Join(err, r.deleteAll(ctx, s, orphan))
 	}
 
-	if !orphan && infra != nil && infra.ReachedAzure() {
+	if !orphan && capstanCluster != nil && capstanCluster.ReachedAzure() {
 		// It may be gone before the answer comes.
-		conditions.Delete(f.Object, infrav1.AvailabilitySetReadyCondition)
-		if err := r.removeAvailabilitySet(ctx, f); err != nil {
-			conditions.Set(f.Object, controller.True(infrav1.DeletingCondition, controller.Reason(err), fmt.Sprintf(
-				"Availability set %s remains: %v. To leave it behind, set spec.deletion.azureResources: Orphan.", f.availabilitySetName(), err)))
+		conditions.Delete(s.Object, infrav1.AvailabilitySetReadyCondition)
+		if err := r.deleteAvailabilitySet(ctx, s); err != nil {
+			conditions.Set(s.Object, controller.True(infrav1.DeletingCondition, controller.Reason(err), fmt.Sprintf(
+				"Availability set %s remains: %v. To leave it behind, set spec.deletion.azureResources: Orphan.", s.availabilitySetName(), err)))
 			return ctrl.Result{}, err
 		}
 	}
-	controllerutil.RemoveFinalizer(f.Object, infrav1.CapstanMachineSetFinalizer)
+	controllerutil.RemoveFinalizer(s.Object, infrav1.CapstanMachineSetFinalizer)
 	return ctrl.Result{}, nil
 }
 
-// closeNodes cordons all the nodes before their machines drain one by one, so that no pod moves twice.
-// It reports whether that has to wait for a manager that has just started to connect.
-func (r reconciler) closeNodes(ctx context.Context, f *facts) (connecting bool, err error) {
-	request := disruption.Request{Cluster: f.Cluster, Subject: f.Object}
-	for _, m := range f.members {
-		if !m.deleting() && m.machine != nil && !metav1.HasAnnotation(m.machine.ObjectMeta, clusterv1.ExcludeNodeDrainingAnnotation) {
-			request.ProviderIDs, request.MachineLabels = append(request.ProviderIDs, m.infra.Spec.ProviderID), m.machine.Labels
-		}
-	}
-	// This first round respects budgets. Overriding them is left to the machines.
-	outcome, err := r.env.Drainer.Drain(ctx, request)
-	return outcome.Connecting, err
+func (s *scope) orphans(capstanCluster *infrav1.CapstanCluster) bool {
+	return capstanCluster != nil && s.Object.Spec.Deletion.Orphans(capstanCluster.Spec.Deletion.AzureResources)
 }
 
-func (r reconciler) deleteMembers(ctx context.Context, f *facts) error {
-	var failures []error
-	for _, m := range f.members {
-		switch {
-		case m.deleting():
-		case m.machine != nil && !disruption.Held(m.machine):
-			// Without the hook Cluster API would drain at once, whatever the policy. The write brings another pass.
-			failures = append(failures, r.env.Drainer.Hold(ctx, m.machine))
-		default:
-			failures = append(failures, r.deleteMember(ctx, m))
+// observeDeletion reads the MachinePool live, since a commit that renames the set edits that as it prunes
+// the set. Only the API server can say that no machine is left.
+func (r *Reconciler) observeDeletion(ctx context.Context, s *scope) (err error) {
+	if s.machinePool, err = poolmachine.Live(ctx, r.Client, s.machinePool); err != nil {
+		return err
+	}
+	if s.machines, err = poolmachine.VMs.List(ctx, r.Client, s.Object, s.machinePool); err != nil || len(s.machines.Members) > 0 {
+		return err
+	}
+	s.machines, err = poolmachine.VMs.List(ctx, r.Client.Live, s.Object, s.machinePool)
+	return err
+}
+
+// deleteAll deletes the members that are not being deleted yet.
+func (r *Reconciler) deleteAll(ctx context.Context, s *scope, orphan bool) error {
+	remaining := slices.DeleteFunc(slices.Clone(s.machines.Members), member.Deleting)
+	if !orphan {
+		conditions.Set(s.Object, s.deletionProgress())
+	}
+	if !orphan && len(remaining) > 0 && s.Cluster != nil && !s.ClusterDeleting() {
+		if successor := s.machines.Successor; successor != nil && !successor.Ready() {
+			poolmachine.SetDeletionWaited(s.Object)
+			conditions.Set(s.Object, controller.True(infrav1.DeletingCondition, infrav1.WaitingForNewPoolReason, successor.Message()))
+			return nil
 		}
+		if r.Clusters.Connecting(ctx, s.Cluster) {
+			return nil
+		}
+		// All are cordoned before their machines drain one by one, so that no pod moves twice.
+		nodes := make([]drain.Node, len(remaining))
+		for i, m := range remaining {
+			nodes[i] = poolmachine.VMs.Node(m)
+		}
+		r.Drainer.Cordon(ctx, s.Cluster, nodes)
+	}
+	var failures []error
+	for _, m := range remaining {
+		failures = append(failures, r.deleter().Delete(ctx, m))
 	}
 	return errors.Join(failures...)
 }
 
-// announceOrphans lists, once, what is left in Azure.
-func (r reconciler) announceOrphans(f *facts) {
-	if conditions.GetMessage(f.Object, infrav1.DeletingCondition) == orphanMessage {
+// listOrphans says, once, what is left in Azure.
+func (r *Reconciler) listOrphans(s *scope) {
+	conditions.Set(s.Object, controller.True(infrav1.DeletingCondition, infrav1.DeletingReason, "Leaving the VMs running, as azureResources: Orphan asks."))
+	if listed, _ := r.orphansListed.Get(s.Object); listed {
 		return
 	}
-	conditions.Set(f.Object, controller.True(infrav1.DeletingCondition, infrav1.DeletingReason, orphanMessage))
+	r.orphansListed.Set(s.Object, true)
 	var left []string
-	if metav1.HasAnnotation(f.Object.ObjectMeta, infrav1.AvailabilitySetAnnotation) {
-		left = append(left, "availability set "+f.availabilitySetName())
+	if metav1.HasAnnotation(s.Object.ObjectMeta, infrav1.AvailabilitySetAnnotation) {
+		left = append(left, "availability set "+s.availabilitySetName())
 	}
-	for _, m := range f.members {
-		left = append(left, "VM "+compute.VMName(m.infra.Name))
+	for _, m := range s.machines.Members {
+		left = append(left, "VM "+compute.VMName(m.Infra.Name))
 	}
 	if len(left) > 0 {
-		r.env.Recorder.Event(f.Object, corev1.EventTypeNormal, "Orphaned", "Left in Azure: "+strings.Join(left, ", "))
+		r.Recorder.Event(s.Object, corev1.EventTypeNormal, "Orphaned", "Left in Azure: "+strings.Join(left, ", "))
 	}
 }

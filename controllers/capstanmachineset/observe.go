@@ -2,14 +2,11 @@ package capstanmachineset
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
@@ -17,137 +14,72 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
-	"github.com/capstan-provider/capstan/internal/keeper"
 	"github.com/capstan-provider/capstan/internal/machineset"
+	"github.com/capstan-provider/capstan/internal/poolmachine"
 	"github.com/capstan-provider/capstan/internal/preserve"
-	"github.com/capstan-provider/capstan/internal/scale"
+	"github.com/capstan-provider/capstan/internal/workload"
 )
 
-// member is one machine of the set. Both objects may be the cache's own, so they are never changed.
-type member struct {
-	infra *infrav1.CapstanMachine
-	// machine is nil until Cluster API has made it, which it does only while the workload cluster answers.
-	machine *clusterv1.Machine
-}
-
-func (m member) deleting() bool {
-	return !m.infra.DeletionTimestamp.IsZero() || (m.machine != nil && !m.machine.DeletionTimestamp.IsZero())
-}
-
-// observe reads the set's machines and puts them in the terms of package scale.
-func (r reconciler) observe(ctx context.Context, f *facts, reader client.Reader) error {
-	if err := f.readMembers(ctx, reader); err != nil {
+// observe reads the set's machines and puts them in the terms of package machineset.
+func (r *Reconciler) observe(ctx context.Context, s *scope, reader client.Reader) (err error) {
+	if s.machines, err = poolmachine.VMs.List(ctx, reader, s.Object, s.machinePool); err != nil {
 		return err
 	}
-	replicas := int(ptr.Deref(f.pool.Spec.Replicas, 1))
-	f.state = scale.Set{
-		Replicas:       replicas,
-		MaxSurge:       scaled(f.Object.Spec.Rollout.MaxSurge, 1, replicas, true),
-		MaxUnavailable: scaled(f.Object.Spec.Rollout.MaxUnavailable, 0, replicas, false),
+	replicas := int(ptr.Deref(s.machinePool.Spec.Replicas, 1))
+	if s.machines.Successor != nil {
+		replicas = 0
 	}
-	readyBy := r.env.Clock.Now().Add(-time.Duration(ptr.Deref(f.pool.Spec.Template.Spec.MinReadySeconds, 0)) * time.Second)
-	for _, m := range f.members {
-		f.state.Machines = append(f.state.Machines, m.describe(f.want, readyBy))
+	s.state = machineset.Set{
+		Replicas:       replicas,
+		MaxSurge:       scaled(s.Object.Spec.Rollout.MaxSurge, 1, replicas, true),
+		MaxUnavailable: scaled(s.Object.Spec.Rollout.MaxUnavailable, 0, replicas, false),
+	}
+	readyBy := r.Clock.Now().Add(-time.Duration(ptr.Deref(s.machinePool.Spec.Template.Spec.MinReadySeconds, 0)) * time.Second)
+	for _, m := range s.machines.Members {
+		s.state.Machines = append(s.state.Machines, describe(m, s.want, readyBy))
 	}
 	// A Machine outlasts its CapstanMachine while its Node is deleted, and takes up surge until then.
-	for _, stray := range f.strays {
+	for _, stray := range s.machines.Strays {
 		if !stray.DeletionTimestamp.IsZero() {
-			f.state.Machines = append(f.state.Machines, scale.Machine{Name: stray.Name, Deleting: true})
+			s.state.Machines = append(s.state.Machines, machineset.Machine{Name: stray.Name, Deleting: true})
 		}
 	}
-	if !slices.ContainsFunc(f.state.Machines, func(m scale.Machine) bool { return m.Preserved }) {
+	if !slices.ContainsFunc(s.state.Machines, func(m machineset.Machine) bool { return m.Preserved }) {
 		return nil
 	}
-	var err error
-	f.state.MaxExtra, err = keeper.MaxExtra(ctx, reader, f.machines())
+	s.state.MaxExtra, err = preserve.MaxExtra(ctx, reader, s.machines.All())
 	return err
 }
 
-func (f *facts) readMembers(ctx context.Context, reader client.Reader) error {
-	inNamespace := client.InNamespace(f.Object.Namespace)
-	infras, machines := &infrav1.CapstanMachineList{}, &clusterv1.MachineList{}
-	if err := reader.List(ctx, infras, inNamespace, client.MatchingLabels(machineset.Labels(f.Object)), client.UnsafeDisableDeepCopy); err != nil {
-		return fmt.Errorf("listing the set's CapstanMachines: %w", err)
-	}
-	var poolLabel string
-	if f.pool != nil {
-		poolLabel = f.group().Name
-	} else if len(infras.Items) > 0 {
-		poolLabel = infras.Items[0].Labels[clusterv1.MachinePoolNameLabel]
-	}
-	if err := reader.List(ctx, machines, inNamespace, client.MatchingLabels{clusterv1.MachinePoolNameLabel: poolLabel}, client.UnsafeDisableDeepCopy); err != nil {
-		return fmt.Errorf("listing the set's Machines: %w", err)
-	}
-
-	unmatched := map[string]*clusterv1.Machine{}
-	for i := range machines.Items {
-		if ref := machines.Items[i].Spec.InfrastructureRef; ref.Kind == infrav1.CapstanMachineKind {
-			unmatched[ref.Name] = &machines.Items[i]
-		}
-	}
-	f.members, f.strays = nil, nil
-	for i := range infras.Items {
-		infra := &infras.Items[i]
-		f.members = append(f.members, member{infra: infra, machine: unmatched[infra.Name]})
-		delete(unmatched, infra.Name)
-	}
-	slices.SortFunc(f.members, func(a, b member) int { return strings.Compare(a.infra.Name, b.infra.Name) })
-	for _, machine := range unmatched {
-		f.strays = append(f.strays, machine)
-	}
-	return nil
-}
-
-// departedIDs returns the IDs that would leave providerIDList. Cluster API then deletes their Nodes
-// undrained, so a cache is not to be trusted with that.
-func (f *facts) departedIDs() []string {
-	seen := sets.New[string]()
-	for _, m := range f.members {
-		seen.Insert(m.infra.Spec.ProviderID)
-	}
-	return slices.DeleteFunc(slices.Clone(f.Object.Spec.ProviderIDList), seen.Has)
-}
-
 // describe counts a machine as ready once its Node has been ready since readyBy.
-func (m member) describe(want machineset.Revision, readyBy time.Time) scale.Machine {
-	described := scale.Machine{
-		Name: m.infra.Name, Zone: string(m.infra.Spec.Zone), Created: m.infra.CreationTimestamp.Time,
-		Outdated: want.Outdates(m.infra), Deleting: m.deleting(),
-		Marked: metav1.HasAnnotation(m.infra.ObjectMeta, clusterv1.DeleteMachineAnnotation),
+func describe(m member, want machineset.Revision, readyBy time.Time) machineset.Machine {
+	described := machineset.Machine{
+		Name: m.Infra.Name, Zone: string(m.Infra.Spec.Zone), Created: m.Infra.CreationTimestamp.Time,
+		Outdated: want.Outdates(m.Infra), Deleting: m.Deleting(),
+		MarkedForDeletion: m.MarkedForDeletion(),
 	}
-	if stamped, err := time.Parse(time.RFC3339Nano, m.infra.Annotations[infrav1.StampedAtAnnotation]); err == nil {
+	if stamped, err := time.Parse(time.RFC3339Nano, m.Infra.Annotations[infrav1.StampedAtAnnotation]); err == nil {
 		described.Created = stamped
 	}
-	if m.machine == nil {
+	if m.Machine == nil {
 		return described
 	}
-	record := preserve.RecordOf(m.machine.Annotations)
+	record := preserve.RecordOf(m.Machine.Annotations)
 	described.Preserved = record.Preserved()
-	described.Marked = described.Marked || metav1.HasAnnotation(m.machine.ObjectMeta, clusterv1.DeleteMachineAnnotation)
-	described.Condemned = record.Failed || (!record.Preserved() && conditions.IsFalse(m.machine, clusterv1.MachineOwnerRemediatedCondition))
-	described.Unhealthy = described.Condemned || keeper.NodeIsDown(m.machine) ||
-		conditions.IsFalse(m.machine, clusterv1.MachineHealthCheckSucceededCondition)
-	if node := conditions.Get(m.machine, clusterv1.MachineNodeReadyCondition); node != nil && !described.Condemned {
+	described.NeedsRemediation = record.Failed || (!record.Preserved() && conditions.IsFalse(m.Machine, clusterv1.MachineOwnerRemediatedCondition))
+	described.Unhealthy = described.NeedsRemediation || workload.NodeIsDown(m.Machine) ||
+		conditions.IsFalse(m.Machine, clusterv1.MachineHealthCheckSucceededCondition)
+	if node := conditions.Get(m.Machine, clusterv1.MachineNodeReadyCondition); node != nil && !described.NeedsRemediation {
 		described.Ready = node.Status == metav1.ConditionTrue && !node.LastTransitionTime.After(readyBy)
 	}
 	return described
 }
 
-func (f *facts) group() keeper.Group {
-	return keeper.Group{
-		Namespace: f.pool.Namespace, Cluster: f.pool.Spec.ClusterName,
-		Label: clusterv1.MachinePoolNameLabel, Name: format.MustFormatValue(f.pool.Name),
+func (s *scope) group() preserve.Group {
+	return preserve.Group{
+		Namespace: s.machinePool.Namespace, Cluster: s.machinePool.Spec.ClusterName,
+		Label: clusterv1.MachinePoolNameLabel, Name: format.MustFormatValue(s.machinePool.Name),
 	}
-}
-
-func (f *facts) machines() []*clusterv1.Machine {
-	var machines []*clusterv1.Machine
-	for _, m := range f.members {
-		if m.machine != nil {
-			machines = append(machines, m.machine)
-		}
-	}
-	return machines
 }
 
 // scaled resolves a number or percentage, which the API has already validated.

@@ -2,145 +2,122 @@ package capstanmachineset
 
 import (
 	"context"
-	"errors"
-	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
-	"github.com/capstan-provider/capstan/internal/availability"
+	"github.com/capstan-provider/capstan/internal/account"
 	"github.com/capstan-provider/capstan/internal/azure/compute"
 	"github.com/capstan-provider/capstan/internal/controller"
-	"github.com/capstan-provider/capstan/internal/scale"
+	"github.com/capstan-provider/capstan/internal/machineset"
+	"github.com/capstan-provider/capstan/internal/placement"
 )
 
-func (f *facts) availabilitySetName() string {
-	return compute.AvailabilitySetName(compute.MachineSetGroup, f.Object.Name)
-}
-
-func (r reconciler) connect(ctx context.Context, f *facts) (*controller.Account, *compute.Client, error) {
-	account, err := r.env.Account(ctx, f.Object.Namespace, controller.ClusterName(f.Object))
-	if err != nil {
-		return nil, nil, err
-	}
-	vms, err := compute.For(account.Session)
-	return account, vms, err
+func (s *scope) availabilitySetName() string {
+	return compute.AvailabilitySetName(compute.MachineSetGroup, s.Object.Name)
 }
 
 // place makes sure that Azure has somewhere to put new machines, and returns the plan that puts them there.
-func (r reconciler) place(ctx context.Context, f *facts) (scale.Plan, error) {
-	unplaced := f.decide()
-	account, vms, err := r.connect(ctx, f)
+// With an error it returns what can be done all the same.
+func (r *Reconciler) place(ctx context.Context, s *scope) (machineset.Plan, error) {
+	plan := s.decide(false)
+	unplaced := machineset.Plan{Delete: s.surplusOnly(plan)}
+	acct, err := r.account(ctx, s)
 	if err != nil {
 		return unplaced, err
 	}
-	size, err := vms.Size(ctx, account.Location, f.want.Shape.VMSize)
-	if unknown, ok := errors.AsType[*compute.UnknownSizeError](err); ok {
-		return unplaced, controller.Problemf(infrav1.VMSizeUnknownReason, "%v", unknown)
-	} else if err != nil {
+	size, err := placement.Size(ctx, acct, s.want.Shape.VMSize)
+	if err != nil {
 		return unplaced, err
 	}
-	vm := compute.VMSpec{Location: account.Location, Shape: *f.want.Shape, Size: size, KubernetesVersion: f.want.Version}
+	vm := compute.VMSpec{Location: acct.Location, Shape: *s.want.Shape, Size: size, KubernetesVersion: s.want.Version}
 	if err := vm.Validate(); err != nil {
 		return unplaced, controller.Problemf(infrav1.VMInvalidReason, "%v", err)
 	}
-	if f.want.Placement == infrav1.SetPlacementZones {
-		f.state.Zones, err = chooseZones(f.want.Zones, size, account.Location)
-		return f.decide(), err
+	if s.want.Placement == infrav1.SetPlacementZones {
+		if s.state.Zones, err = placement.Zones(s.want.Zones, size, acct.Location); err != nil {
+			return unplaced, err
+		}
+		return s.decide(false), nil
 	}
 
-	metav1.SetMetaDataAnnotation(&f.Object.ObjectMeta, infrav1.AvailabilitySetAnnotation, f.availabilitySetName())
-	if err := f.Save(ctx); err != nil {
+	metav1.SetMetaDataAnnotation(&s.Object.ObjectMeta, infrav1.AvailabilitySetAnnotation, s.availabilitySetName())
+	if err := s.Save(ctx); err != nil {
 		return unplaced, err
 	}
-	set := availability.Ensure(ctx, account, f.availabilitySetName(), nil)
-	conditions.Set(f.Object, set.Condition)
+	set := placement.Ensure(ctx, acct, s.availabilitySetName(), nil)
+	conditions.Set(s.Object, set.Condition)
 	if set.Err != nil {
 		return unplaced, set.Err
 	}
-	if room := max(0, compute.MaxVMsInAvailabilitySet-max(set.VMs, f.inAvailabilitySet())); room < len(unplaced.Create) {
-		unplaced.Create = unplaced.Create[:room]
-		f.obstacle = controller.Waitingf(infrav1.AvailabilitySetFullReason,
+	if room := max(0, compute.MaxVMsInAvailabilitySet-max(set.VMs, s.inAvailabilitySet())); room < len(plan.Create) {
+		plan.Create = plan.Create[:room]
+		return plan, controller.Waitingf(infrav1.AvailabilitySetFullReason,
 			"Availability set %s can hold no more than %d VMs. To roll a full set, raise spec.rollout.maxUnavailable",
-			f.availabilitySetName(), compute.MaxVMsInAvailabilitySet)
+			s.availabilitySetName(), compute.MaxVMsInAvailabilitySet)
 	}
-	return unplaced, nil
+	return plan, nil
 }
 
-// chooseZones returns the zones asked for, or else all that offer the size.
-func chooseZones(asked []string, size compute.Size, location string) ([]string, error) {
-	if len(size.Zones) == 0 {
-		return nil, controller.Problemf(infrav1.SetPlacementRefusedReason,
-			"Region %s offers %s in no zone: choose another size, or set spec.placement: AvailabilitySet", location, size.Name)
-	}
-	for _, zone := range asked {
-		if !slices.Contains(size.Zones, zone) {
-			return nil, controller.Problemf(infrav1.SetPlacementRefusedReason,
-				"Region %s does not offer %s in zone %q: limit the MachinePool's failureDomains to %s", location, size.Name, zone, strings.Join(size.Zones, ", "))
-		}
-	}
-	if len(asked) > 0 {
-		return asked, nil
-	}
-	return size.Zones, nil
+func (r *Reconciler) account(ctx context.Context, s *scope) (*account.Account, error) {
+	return r.Accounts.For(ctx, s.Object.Namespace, controller.ClusterName(s.Object))
 }
 
-func (f *facts) inAvailabilitySet() int {
+func (s *scope) inAvailabilitySet() int {
 	count := 0
-	for _, m := range f.members {
-		if m.infra.Spec.AvailabilitySetName != "" {
+	for _, m := range s.machines.Members {
+		if m.Infra.Spec.AvailabilitySetName != "" {
 			count++
 		}
 	}
 	return count
 }
 
-// tendAvailabilitySet reports on the availability set, and removes it once the set has moved to zones.
+// reconcileAvailabilitySet reports on the availability set, and removes it once the set has moved to zones.
 // Only place creates it, so a set with nothing to make writes nothing to Azure.
-func (r reconciler) tendAvailabilitySet(ctx context.Context, f *facts) error {
-	members := f.inAvailabilitySet()
+func (r *Reconciler) reconcileAvailabilitySet(ctx context.Context, s *scope) error {
+	members := s.inAvailabilitySet()
 	if members > 0 {
-		metav1.SetMetaDataAnnotation(&f.Object.ObjectMeta, infrav1.AvailabilitySetAnnotation, f.availabilitySetName())
+		metav1.SetMetaDataAnnotation(&s.Object.ObjectMeta, infrav1.AvailabilitySetAnnotation, s.availabilitySetName())
 	}
 	switch {
-	case f.want.Placement == infrav1.SetPlacementZones && members == 0:
-		conditions.Delete(f.Object, infrav1.AvailabilitySetReadyCondition)
-		return r.removeAvailabilitySet(ctx, f)
-	case !metav1.HasAnnotation(f.Object.ObjectMeta, infrav1.AvailabilitySetAnnotation):
-		conditions.Set(f.Object, controller.False(infrav1.AvailabilitySetReadyCondition, infrav1.AvailabilitySetMissingReason,
+	case s.want.Placement == infrav1.SetPlacementZones && members == 0:
+		conditions.Delete(s.Object, infrav1.AvailabilitySetReadyCondition)
+		return r.deleteAvailabilitySet(ctx, s)
+	case !metav1.HasAnnotation(s.Object.ObjectMeta, infrav1.AvailabilitySetAnnotation):
+		conditions.Set(s.Object, controller.False(infrav1.AvailabilitySetReadyCondition, infrav1.AvailabilitySetMissingReason,
 			"The availability set is created with the first VM"))
 		return nil
 	}
-	account, _, err := r.connect(ctx, f)
+	acct, err := r.account(ctx, s)
 	if err != nil {
-		conditions.Set(f.Object, controller.Failed(infrav1.AvailabilitySetReadyCondition, err))
+		conditions.Set(s.Object, controller.Failed(infrav1.AvailabilitySetReadyCondition, err))
 		return err
 	}
-	set := availability.Observe(ctx, account, f.availabilitySetName())
-	conditions.Set(f.Object, set.Condition)
+	set := placement.Observe(ctx, acct, s.availabilitySetName())
+	conditions.Set(s.Object, set.Condition)
 	return set.Err
 }
 
-// removeAvailabilitySet deletes the availability set, if there may be one. None of the set's machines is in it.
-func (r reconciler) removeAvailabilitySet(ctx context.Context, f *facts) error {
-	if !metav1.HasAnnotation(f.Object.ObjectMeta, infrav1.AvailabilitySetAnnotation) {
+// deleteAvailabilitySet deletes the availability set, if there may be one. None of the set's machines is in it.
+func (r *Reconciler) deleteAvailabilitySet(ctx context.Context, s *scope) error {
+	if !metav1.HasAnnotation(s.Object.ObjectMeta, infrav1.AvailabilitySetAnnotation) {
 		return nil
 	}
-	account, vms, err := r.connect(ctx, f)
+	acct, err := r.account(ctx, s)
 	if err != nil {
 		return err
 	}
-	strangers, err := vms.RemoveAvailabilitySet(ctx, account.ResourceGroup, f.availabilitySetName(), account.Mark)
+	strangers, err := placement.Delete(ctx, acct, s.availabilitySetName())
 	if err != nil {
 		return err
 	}
 	if strangers > 0 {
-		r.env.Recorder.Eventf(f.Object, corev1.EventTypeWarning, "AvailabilitySetKept",
-			"Availability set %s still holds %d VMs that are not this set's, so it stays until the Cluster is deleted", f.availabilitySetName(), strangers)
+		r.Recorder.Eventf(s.Object, corev1.EventTypeWarning, "AvailabilitySetKept",
+			"Availability set %s still holds %d VMs that are not this set's, so it stays until the Cluster is deleted", s.availabilitySetName(), strangers)
 	}
-	delete(f.Object.Annotations, infrav1.AvailabilitySetAnnotation)
+	delete(s.Object.Annotations, infrav1.AvailabilitySetAnnotation)
 	return nil
 }

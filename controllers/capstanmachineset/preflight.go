@@ -4,69 +4,48 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
-	"github.com/capstan-provider/capstan/internal/azure/compute"
 	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/internal/placement"
 )
 
 // preflight returns the bootstrap Secret for new machines, or why none can be made. It asks nothing of Azure.
-func (r reconciler) preflight(ctx context.Context, f *facts) (secretName string, obstacle error) {
-	if f.want.Shape == nil {
+func (r *Reconciler) preflight(ctx context.Context, s *scope) (secretName string, problem error) {
+	if s.want.Shape == nil {
 		return "", controller.Waitingf(infrav1.SetWaitingForTemplateReason,
-			"New machines are waiting for CapstanMachineTemplate %s: restore it, or point spec.templateRef at another", f.Object.Spec.TemplateRef.Name)
+			"New machines are waiting for CapstanMachineTemplate %s: restore it, or point spec.templateRef at another", s.Object.Spec.TemplateRef.Name)
 	}
-	if err := f.checkPlacement(); err != nil {
+	if err := placement.CheckSet(s.want, s.machinePool); err != nil {
 		return "", err
 	}
-	if !ptr.Deref(f.Cluster.Status.Initialization.InfrastructureProvisioned, false) {
+	if !ptr.Deref(s.Cluster.Status.Initialization.InfrastructureProvisioned, false) {
 		return "", controller.Waitingf(infrav1.WaitingForClusterReason, "New machines are waiting for the cluster's infrastructure")
 	}
-	if err := r.checkVersionSkew(ctx, f); err != nil {
+	if err := r.checkVersionSkew(ctx, s); err != nil {
 		return "", err
 	}
-	return r.bootstrapSecret(ctx, f.pool)
-}
-
-// checkPlacement refuses what Azure allows in no availability set.
-func (f *facts) checkPlacement() error {
-	refuse := func(format string, args ...any) error {
-		return controller.Problemf(infrav1.SetPlacementRefusedReason, format+", or set spec.placement: Zones", args...)
-	}
-	switch {
-	case f.want.Placement != infrav1.SetPlacementAvailabilitySet:
-		return nil
-	case f.want.Shape.Spot != nil:
-		return refuse("Azure refuses Spot VMs in an availability set: use a template without spot")
-	case len(f.want.Zones) > 0:
-		return refuse("A VM is in a zone or in an availability set, never both: remove the failure domains (%s) from MachinePool %s",
-			strings.Join(f.want.Zones, ", "), f.pool.Name)
-	case f.state.Replicas > compute.MaxVMsInAvailabilitySet:
-		return refuse("An availability set holds at most %d VMs, and MachinePool %s asks for %d: split the pool",
-			compute.MaxVMsInAvailabilitySet, f.pool.Name, f.state.Replicas)
-	default:
-		return nil
-	}
+	return r.bootstrapSecret(ctx, s.machinePool)
 }
 
 // checkVersionSkew keeps a kubelet from being newer than an API server, which Cluster API does not do for pools.
 // https://kubernetes.io/releases/version-skew-policy/#kubelet
-func (r reconciler) checkVersionSkew(ctx context.Context, f *facts) error {
-	wanted, _ := version.ParseGeneric(f.want.Version)
+func (r *Reconciler) checkVersionSkew(ctx context.Context, s *scope) error {
+	wanted, _ := version.ParseGeneric(s.want.Version)
 	if wanted == nil {
 		return nil
 	}
 	controlPlane := &clusterv1.MachineList{}
-	err := r.env.Client.List(ctx, controlPlane, client.InNamespace(f.pool.Namespace), client.UnsafeDisableDeepCopy,
-		client.MatchingLabels{clusterv1.ClusterNameLabel: f.Cluster.Name}, client.HasLabels{clusterv1.MachineControlPlaneLabel})
+	err := r.Client.List(ctx, controlPlane, client.InNamespace(s.machinePool.Namespace), client.UnsafeDisableDeepCopy,
+		client.MatchingLabels{clusterv1.ClusterNameLabel: s.Cluster.Name}, client.HasLabels{clusterv1.MachineControlPlaneLabel})
 	if err != nil {
 		return fmt.Errorf("listing the control plane's Machines: %w", err)
 	}
@@ -76,26 +55,26 @@ func (r reconciler) checkVersionSkew(ctx context.Context, f *facts) error {
 	})
 	if lagging {
 		return controller.Waitingf(infrav1.SetAheadOfControlPlaneReason,
-			"New machines of %s are waiting for the control plane to run %d.%d", f.want.Version, wanted.Major(), wanted.Minor())
+			"New machines of %s are waiting for the control plane to run %d.%d", s.want.Version, wanted.Major(), wanted.Minor())
 	}
 	return nil
 }
 
 // bootstrapSecret returns the name of the pool's bootstrap Secret once that is usable. The MachinePool goes on
 // naming the Secret of a config that has been deleted or swapped, so the Secret's owner is what tells.
-func (r reconciler) bootstrapSecret(ctx context.Context, pool *clusterv1.MachinePool) (string, error) {
+func (r *Reconciler) bootstrapSecret(ctx context.Context, pool *clusterv1.MachinePool) (string, error) {
 	bootstrap := pool.Spec.Template.Spec.Bootstrap
 	name, config := ptr.Deref(bootstrap.DataSecretName, ""), bootstrap.ConfigRef
 	secret := &corev1.Secret{}
 	if name != "" {
-		err := r.env.Client.Get(ctx, client.ObjectKey{Namespace: pool.Namespace, Name: name}, secret)
+		err := r.Client.Get(ctx, client.ObjectKey{Namespace: pool.Namespace, Name: name}, secret)
 		if err != nil && !apierrors.IsNotFound(err) {
 			return "", fmt.Errorf("reading bootstrap Secret %s: %w", name, err)
 		}
 	}
 	usable := len(secret.Data["value"]) > 0
 	switch {
-	case config.IsDefined() && (!usable || controller.OwnerName(secret, config.Kind) != config.Name):
+	case config.IsDefined() && (!usable || controller.OwnerName(secret, schema.GroupVersionKind{Group: config.APIGroup, Kind: config.Kind}) != config.Name):
 		return "", controller.Waitingf(infrav1.SetWaitingForBootstrapDataReason,
 			"New machines are waiting for the bootstrap Secret of %s %s. If this lasts once the control plane is up, create that config anew",
 			config.Kind, config.Name)

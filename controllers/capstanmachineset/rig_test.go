@@ -16,19 +16,21 @@ import (
 	"k8s.io/client-go/tools/record"
 	testingclock "k8s.io/utils/clock/testing"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/controllers/clustercache"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/account"
 	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/controller"
-	"github.com/capstan-provider/capstan/internal/disruption"
+	"github.com/capstan-provider/capstan/internal/drain"
+	"github.com/capstan-provider/capstan/internal/preserve"
 	"github.com/capstan-provider/capstan/internal/workload"
 	"github.com/capstan-provider/capstan/test/azuresim"
 	"github.com/capstan-provider/capstan/test/azuretest"
+	"github.com/capstan-provider/capstan/test/workloadtest"
 )
 
 const (
@@ -39,7 +41,8 @@ const (
 // rig runs the reconciler by hand, against the simulator and an in-memory API server, and plays Cluster API's part.
 type rig struct {
 	*testing.T
-	reconciler
+	*Reconciler
+	guest *workloadtest.Cluster
 	api   client.Client
 	cache *laggingCache
 	clock *testingclock.FakeClock
@@ -59,16 +62,6 @@ func (c *laggingCache) List(ctx context.Context, list client.ObjectList, options
 	return c.Client.List(ctx, list, options...)
 }
 
-// emptyCluster is a workload cluster that answers and has no Nodes.
-type emptyCluster struct {
-	clustercache.ClusterCache
-	reader client.Reader
-}
-
-func (c emptyCluster) GetReader(context.Context, client.ObjectKey) (client.Reader, error) {
-	return c.reader, nil
-}
-
 func named(name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{clusterv1.ClusterNameLabel: "prod"}}
 }
@@ -82,16 +75,19 @@ func newRig(t *testing.T, replicas int32) *rig {
 
 	scheme := runtime.NewScheme()
 	require.NoError(t, errors.Join(clientgoscheme.AddToScheme(scheme), clusterv1.AddToScheme(scheme), infrav1.AddToScheme(scheme)))
-	index := workload.ProviderIDIndex
-	api := fake.NewClientBuilder().WithScheme(scheme).WithStatusSubresource(&infrav1.CapstanMachineSet{}).
-		WithIndex(index.Object, index.Field, index.ExtractValue).WithObjects(manifests(sim, replicas)...).Build()
+	api := fake.NewClientBuilder().WithScheme(scheme).WithStatusSubresource(&infrav1.CapstanMachineSet{}).WithObjects(manifests(sim, replicas)...).Build()
 
 	r := &rig{T: t, api: api, cache: &laggingCache{Client: api}, sim: sim, clock: testingclock.NewFakeClock(time.Now())}
-	r.env = &controller.Env{
-		Settings: controller.Settings{Namespace: namespace, SyncPeriod: time.Hour, PollInterval: time.Second},
-		Client:   r.cache, Live: api, Secrets: api, Recorder: &record.FakeRecorder{}, Clock: r.clock, Clusters: emptyCluster{reader: api},
-		Azure:   azure.NewConnector(azure.Settings{SyncPeriod: time.Hour, PollInterval: time.Second, RateFactor: 1e6}),
-		Drainer: &disruption.Drainer{Client: api, Clock: r.clock},
+	r.guest = workloadtest.New(t)
+	kube, recorder := controller.Client{Client: r.cache, Live: api}, &record.FakeRecorder{}
+	clusters := &workload.Clusters{ClusterCache: r.guest, Clock: r.clock}
+	r.Reconciler = &Reconciler{
+		Frame:    &controller.Frame{Settings: controller.Settings{SyncPeriod: time.Hour, PollInterval: time.Second}, Client: kube, Clock: r.clock},
+		Clusters: clusters, Recorder: recorder,
+		Drainer: &drain.Drainer{Client: api, Clusters: clusters, Clock: r.clock},
+		Store:   &preserve.Store{Client: kube, Clusters: clusters, Recorder: recorder, Clock: r.clock},
+		Accounts: account.Resolver{Client: kube, Secrets: api, Namespace: namespace,
+			Azure: azure.NewConnector(azure.Settings{SyncPeriod: time.Hour, PollInterval: time.Second, RateFactor: 1e6})},
 	}
 	return r
 }
@@ -106,6 +102,7 @@ func manifests(sim *azuresim.Simulator, replicas int32) []client.Object {
 
 	pool := &clusterv1.MachinePool{ObjectMeta: named(workers), Spec: clusterv1.MachinePoolSpec{ClusterName: "prod", Replicas: &replicas}}
 	pool.Spec.Template.Spec = clusterv1.MachineSpec{Version: "v1.34.2", Bootstrap: clusterv1.Bootstrap{DataSecretName: new("bootstrap")}}
+	pool.Spec.Template.Spec.InfrastructureRef = clusterv1.ContractVersionedObjectReference{Kind: infrav1.CapstanMachineSetKind, Name: workers}
 
 	set := &infrav1.CapstanMachineSet{ObjectMeta: named(workers)}
 	set.OwnerReferences = []metav1.OwnerReference{{APIVersion: clusterv1.GroupVersion.String(), Kind: "MachinePool", Name: workers}}
@@ -122,9 +119,11 @@ func manifests(sim *azuresim.Simulator, replicas int32) []client.Object {
 	}
 }
 
-func (r *rig) try() error {
+func (r *rig) try() error { return r.reconcileSet(workers) }
+
+func (r *rig) reconcileSet(name string) error {
 	r.clock.Step(time.Second)
-	_, err := r.Reconcile(r.Context(), ctrl.Request{NamespacedName: client.ObjectKey{Namespace: namespace, Name: workers}})
+	_, err := r.Reconcile(r.Context(), ctrl.Request{NamespacedName: client.ObjectKey{Namespace: namespace, Name: name}})
 	return err
 }
 
@@ -174,8 +173,8 @@ func (r *rig) join() []string {
 		require.NoError(r, r.api.Update(r.Context(), &infra))
 		require.NoError(r, r.api.Create(r.Context(), &clusterv1.Machine{
 			ObjectMeta: metav1.ObjectMeta{
-				Namespace: namespace, Name: infra.Name, Labels: controller.PoolLabels("prod", workers),
-				Annotations: map[string]string{disruption.Hook: "capstan"}, Finalizers: []string{clusterv1.MachineFinalizer},
+				Namespace: namespace, Name: infra.Name, Labels: map[string]string{clusterv1.ClusterNameLabel: "prod", clusterv1.MachinePoolNameLabel: workers},
+				Annotations: map[string]string{drain.Hook: "capstan"}, Finalizers: []string{clusterv1.MachineFinalizer},
 			},
 			Spec: clusterv1.MachineSpec{
 				ClusterName: "prod", ProviderID: infra.Spec.ProviderID,

@@ -15,39 +15,37 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
-	"github.com/capstan-provider/capstan/internal/controller"
-	"github.com/capstan-provider/capstan/internal/keeper"
 	"github.com/capstan-provider/capstan/internal/metrics"
 	"github.com/capstan-provider/capstan/internal/preserve"
+	"github.com/capstan-provider/capstan/internal/workload"
 )
 
-// groupReconciler decides who is preserved. Its requests are keeper.Group keys.
+// groupReconciler decides who is preserved. Its requests are preserve.Group keys.
 type groupReconciler struct {
-	env   *controller.Env
-	nodes controller.NodeWatch
+	*Reconciler
+	nodes workload.NodeWatch
 }
 
-func setupGroups(mgr ctrl.Manager, env *controller.Env) error {
+func (r *groupReconciler) setup(mgr ctrl.Manager) error {
 	const name = "preservation"
-	r := &groupReconciler{env: env}
 	nearby := handler.EnqueueRequestsFromMapFunc(r.groupsNear)
 	onSpecChange := func(kind client.Object) source.Source {
 		return source.Kind(mgr.GetCache(), kind, nearby, predicate.GenerationChangedPredicate{})
 	}
-	built, err := ctrl.NewControllerManagedBy(mgr).Named(name).WithOptions(env.Options()).
-		Watches(&clusterv1.Machine{}, env.Coalesced(groupOfObject)).
+	built, err := ctrl.NewControllerManagedBy(mgr).Named(name).WithOptions(r.Options()).
+		Watches(&clusterv1.Machine{}, r.Coalesced(groupOfObject)).
 		WatchesRawSource(onSpecChange(&infrav1.CapstanRemediation{})).
 		WatchesRawSource(onSpecChange(&infrav1.CapstanRemediationTemplate{})).
 		WatchesRawSource(onSpecChange(&clusterv1.MachineHealthCheck{})).
 		WatchesRawSource(onSpecChange(&clusterv1.Cluster{})).
-		WatchesRawSource(env.Clusters.GetClusterSource(name, r.groupsNear)).
+		WatchesRawSource(r.Clusters.GetClusterSource(name, r.groupsNear)).
 		Build(r)
-	r.nodes = controller.NodeWatch{Clusters: env.Clusters, Name: name, Controller: built, Requests: throughMachine(env, groupOf)}
+	r.nodes = workload.NodeWatch{Clusters: r.Clusters, Name: name, Controller: built, Requests: r.throughMachine(groupOf)}
 	return err
 }
 
 func groupOf(_ context.Context, machine *clusterv1.Machine) []ctrl.Request {
-	if group, ok := keeper.GroupOf(machine); ok {
+	if group, ok := preserve.GroupOf(machine); ok {
 		return []ctrl.Request{{NamespacedName: group.Key()}}
 	}
 	return nil
@@ -63,7 +61,7 @@ func groupOfObject(ctx context.Context, object client.Object) []ctrl.Request {
 // groupsNear returns the groups in an object's namespace.
 func (r *groupReconciler) groupsNear(ctx context.Context, object client.Object) []ctrl.Request {
 	machines := &clusterv1.MachineList{}
-	if err := r.env.Client.List(ctx, machines, client.InNamespace(object.GetNamespace()), client.UnsafeDisableDeepCopy); err != nil {
+	if err := r.Client.List(ctx, machines, client.InNamespace(object.GetNamespace()), client.UnsafeDisableDeepCopy); err != nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Could not list the Machines to wake")
 	}
 	var requests []ctrl.Request
@@ -74,16 +72,16 @@ func (r *groupReconciler) groupsNear(ctx context.Context, object client.Object) 
 }
 
 func (r *groupReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	group, cluster := keeper.GroupAt(request.NamespacedName), &clusterv1.Cluster{}
-	err := r.env.Client.Get(ctx, client.ObjectKey{Namespace: group.Namespace, Name: group.Cluster}, cluster)
-	if err != nil || !cluster.DeletionTimestamp.IsZero() || !watched(r.env, cluster) {
+	group, cluster := preserve.GroupAt(request.NamespacedName), &clusterv1.Cluster{}
+	err := r.Client.Get(ctx, client.ObjectKey{Namespace: group.Namespace, Name: group.Cluster}, cluster)
+	if err != nil || !cluster.DeletionTimestamp.IsZero() || !r.watched(cluster) {
 		publish(group, nil)
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	// If this fails the Nodes count as unseen, and the cluster source wakes the group when they are back.
 	_ = r.nodes.Start(ctx, cluster)
 
-	seen, err := keeper.Observe(ctx, r.env, cluster, group)
+	seen, err := r.Store.Observe(ctx, cluster, group)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
@@ -92,24 +90,24 @@ func (r *groupReconciler) Reconcile(ctx context.Context, request ctrl.Request) (
 	if ptr.Deref(cluster.Spec.Paused, false) {
 		return ctrl.Result{}, nil
 	}
-	now := r.env.Clock.Now()
+	now := r.Clock.Now()
 	if len(seen.Actions(now)) > 0 {
-		_, err := keeper.Settle(ctx, r.env, cluster, group)
-		return r.env.Requeue(r.env.Poll(), err)
+		_, err := r.Store.Reconcile(ctx, cluster, group)
+		return r.Requeue(r.Poll(), err)
 	}
 	if expiry, ok := seen.NextExpiry(); ok {
-		return ctrl.Result{RequeueAfter: min(max(expiry.Sub(now), time.Second), r.env.SyncPeriod)}, nil
+		return ctrl.Result{RequeueAfter: min(max(expiry.Sub(now), time.Second), r.SyncPeriod)}, nil
 	}
 	return ctrl.Result{}, nil
 }
 
 // watched applies the watch filter to the Cluster, since Cluster API does not copy it to every Machine.
-func watched(env *controller.Env, cluster *clusterv1.Cluster) bool {
-	return env.WatchFilter == "" || labels.HasWatchLabel(cluster, env.WatchFilter)
+func (r *Reconciler) watched(cluster *clusterv1.Cluster) bool {
+	return r.WatchFilter == "" || labels.HasWatchLabel(cluster, r.WatchFilter)
 }
 
 // publish sets the group's gauge. A group without preserved machines has no series.
-func publish(group keeper.Group, machines []preserve.Machine) {
+func publish(group preserve.Group, machines []preserve.Machine) {
 	counts := map[bool]float64{}
 	for _, m := range machines {
 		if record := preserve.RecordOf(m.Annotations); record.Preserved() && !m.Deleting {

@@ -3,10 +3,10 @@ package capstanremediation
 import (
 	"context"
 	"maps"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/annotations"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,22 +17,20 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/controller"
-	"github.com/capstan-provider/capstan/internal/keeper"
 	"github.com/capstan-provider/capstan/internal/preserve"
+	"github.com/capstan-provider/capstan/internal/workload"
 )
 
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=capstanmachines/status,verbs=patch
 
 // machineReconciler makes a CapstanMachine and its Node follow the record on their Machine.
 type machineReconciler struct {
-	env   *controller.Env
-	nodes controller.NodeWatch
-	// bootLogRetries maps a machine's key to the time before which its boot log is not asked for again.
-	bootLogRetries sync.Map
+	*Reconciler
+	nodes workload.NodeWatch
 }
 
-// subject is one machine as a pass saw it.
-type subject struct {
+// snapshot is one machine as a pass saw it.
+type snapshot struct {
 	cluster *clusterv1.Cluster
 	machine *clusterv1.Machine
 	infra   *infrav1.CapstanMachine
@@ -41,43 +39,41 @@ type subject struct {
 	node *corev1.Node
 }
 
-func setupMachines(mgr ctrl.Manager, env *controller.Env) error {
+func (r *machineReconciler) setup(mgr ctrl.Manager) error {
 	const name = "preservedmachine"
-	r := &machineReconciler{env: env}
 	decided := predicate.TypedFuncs[*clusterv1.Machine]{UpdateFunc: func(update event.TypedUpdateEvent[*clusterv1.Machine]) bool {
 		return !maps.Equal(update.ObjectOld.Annotations, update.ObjectNew.Annotations) || update.ObjectOld.Generation != update.ObjectNew.Generation
 	}}
-	built, err := env.Builder(mgr, name, &infrav1.CapstanMachine{}, &infrav1.CapstanMachineList{}).
+	built, err := r.Builder(mgr, name, &infrav1.CapstanMachine{}, &infrav1.CapstanMachineList{}).
 		WatchesRawSource(source.Kind(mgr.GetCache(), &clusterv1.Machine{}, handler.TypedEnqueueRequestsFromMapFunc(infraOf), decided)).
-		WatchesRawSource(env.Clusters.GetClusterSource(name, env.InCluster(&infrav1.CapstanMachineList{}))).
+		WatchesRawSource(r.Clusters.GetClusterSource(name, r.InCluster(&infrav1.CapstanMachineList{}))).
 		Build(r)
-	r.nodes = controller.NodeWatch{Clusters: env.Clusters, Name: name, Controller: built, Requests: throughMachine(env, infraOf)}
+	r.nodes = workload.NodeWatch{Clusters: r.Clusters, Name: name, Controller: built, Requests: r.throughMachine(infraOf)}
 	return err
 }
 
 func infraOf(_ context.Context, machine *clusterv1.Machine) []ctrl.Request {
-	if _, ok := keeper.GroupOf(machine); !ok {
+	if _, ok := preserve.GroupOf(machine); !ok {
 		return nil
 	}
 	return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: machine.Namespace, Name: machine.Spec.InfrastructureRef.Name}}}
 }
 
 func (r *machineReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	return controller.RunSecondary(ctx, r.env, request, &infrav1.CapstanMachine{}, r.reconcile)
+	return controller.Run(ctx, r.MachineFrame, request, &infrav1.CapstanMachine{}, r.reconcile)
 }
 
-func (r *machineReconciler) reconcile(ctx context.Context, pass *controller.Pass[*infrav1.CapstanMachine]) (ctrl.Result, error) {
-	s := subject{cluster: pass.Cluster, infra: pass.Object, machine: &clusterv1.Machine{}}
-	owner := client.ObjectKey{Namespace: s.infra.Namespace, Name: controller.OwnerName(s.infra, "Machine")}
-	if err := r.env.Client.Get(ctx, owner, s.machine); err != nil || s.cluster == nil {
+func (r *machineReconciler) reconcile(ctx context.Context, scope *controller.Scope[*infrav1.CapstanMachine]) (ctrl.Result, error) {
+	s := snapshot{cluster: scope.Cluster, infra: scope.Object}
+	var err error
+	if s.machine, err = util.GetOwnerMachine(ctx, r.Client, s.infra.ObjectMeta); s.machine == nil || s.cluster == nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	if _, ok := keeper.GroupOf(s.machine); !ok || annotations.HasPaused(s.machine) {
+	if _, ok := preserve.GroupOf(s.machine); !ok || annotations.HasPaused(s.machine) {
 		return ctrl.Result{}, nil
 	}
 	// The Node of a machine that is being deleted keeps its cordon.
-	if pass.Deleting() || pass.ClusterDeleting() || !s.machine.DeletionTimestamp.IsZero() {
-		r.bootLogRetries.Delete(client.ObjectKeyFromObject(s.infra))
+	if scope.Deleting() || scope.ClusterDeleting() || !s.machine.DeletionTimestamp.IsZero() {
 		endPreservation(s.infra)
 		return ctrl.Result{}, nil
 	}
@@ -86,7 +82,7 @@ func (r *machineReconciler) reconcile(ctx context.Context, pass *controller.Pass
 	var unseen error
 	if providerID := s.infra.Spec.ProviderID; providerID != "" {
 		if unseen = r.nodes.Start(ctx, s.cluster); unseen == nil {
-			s.node, unseen = r.env.Node(ctx, s.cluster, providerID)
+			s.node, unseen = r.Clusters.Node(ctx, s.cluster, providerID)
 		}
 	}
 	switch {
@@ -96,19 +92,19 @@ func (r *machineReconciler) reconcile(ctx context.Context, pass *controller.Pass
 		}
 		// The cluster source wakes the machine when its Node can be seen.
 		return ctrl.Result{}, nil
-	case unseen != nil && r.env.Drainer.Connecting(ctx, s.cluster):
-		return r.env.Poll(), nil
+	case unseen != nil && r.Clusters.Connecting(ctx, s.cluster):
+		return r.Poll(), nil
 	}
-	drain, nodeErr := r.tendNode(ctx, s)
-	if err := r.report(ctx, pass, s, drain); err != nil {
+	progress, nodeErr := r.reconcileNode(ctx, s)
+	if err := r.report(ctx, scope, s, progress); err != nil {
 		return ctrl.Result{}, err
 	}
 	if !s.record.Preserved() {
 		return ctrl.Result{}, nodeErr
 	}
-	r.keepBootLog(ctx, s)
-	if drain != "" {
-		return r.env.Poll(), nodeErr
+	next := r.Resync()
+	if progress != "" {
+		next = r.Poll()
 	}
-	return r.env.Rest(), nodeErr
+	return util.LowestNonZeroResult(next, r.reconcileBootLog(ctx, s)), nodeErr
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // report stores the machine's preservation status. A machine that was never annotated or preserved gets none.
-func (r *machineReconciler) report(ctx context.Context, pass *controller.Pass[*infrav1.CapstanMachine], s subject, drain string) error {
+func (r *machineReconciler) report(ctx context.Context, scope *controller.Scope[*infrav1.CapstanMachine], s snapshot, progress string) error {
 	var onNode map[string]string
 	if s.node != nil {
 		onNode = s.node.Annotations
@@ -34,7 +34,7 @@ func (r *machineReconciler) report(ctx context.Context, pass *controller.Pass[*i
 		s.infra.Status.Preservation.Mode = string(s.record.Mode)
 		s.infra.Status.Preservation.Until = metav1.NewTime(until.Truncate(time.Second))
 		reason, message := s.explain()
-		message = strings.TrimSpace(message + " " + drain)
+		message = strings.TrimSpace(message + " " + progress)
 		conditions.Set(s.infra, controller.True(infrav1.PreservedCondition, reason, strings.TrimSpace(message+" "+complaint)))
 	case complaint != "":
 		s.infra.Status.Preservation = nil
@@ -42,11 +42,11 @@ func (r *machineReconciler) report(ctx context.Context, pass *controller.Pass[*i
 	default:
 		endPreservation(s.infra)
 	}
-	if err := pass.Save(ctx); err != nil {
+	if err := scope.Save(ctx); err != nil {
 		return err
 	}
 	if warn {
-		r.env.Recorder.Event(s.machine, corev1.EventTypeWarning, infrav1.InvalidPreserveAnnotationReason, complaint)
+		r.Recorder.Event(s.machine, corev1.EventTypeWarning, infrav1.InvalidPreserveAnnotationReason, complaint)
 	}
 	return nil
 }
@@ -59,7 +59,7 @@ func endPreservation(infra *infrav1.CapstanMachine) {
 }
 
 // explain returns the reason and message of a preserved machine's Preserved condition.
-func (s subject) explain() (reason, message string) {
+func (s snapshot) explain() (reason, message string) {
 	reason = infrav1.PreservedHealthyReason
 	if s.record.Failed {
 		reason = infrav1.PreservedFailedReason

@@ -14,7 +14,7 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/controller"
-	"github.com/capstan-provider/capstan/internal/disruption"
+	"github.com/capstan-provider/capstan/internal/drain"
 	"github.com/capstan-provider/capstan/internal/preserve"
 )
 
@@ -23,23 +23,23 @@ const scaleDownDisabled = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 
 // nodeChanges is what Capstan changed on a Node. It is stored there in the same write as the changes.
 type nodeChanges struct {
-	Cordoned bool `json:"cordoned,omitempty"`
-	Shielded bool `json:"shielded,omitempty"`
-	// ShieldWas is the value that the shield replaced.
-	ShieldWas *string `json:"shieldWas,omitempty"`
+	Cordoned          bool `json:"cordoned,omitempty"`
+	ScaleDownDisabled bool `json:"shielded,omitempty"`
+	// ScaleDownDisabledWas is the value that Capstan replaced.
+	ScaleDownDisabledWas *string `json:"shieldWas,omitempty"`
 }
 
-// tendNode brings the Node in line with the record. While a drain is unfinished it says what that waits for.
-func (r *machineReconciler) tendNode(ctx context.Context, s subject) (drain string, err error) {
+// reconcileNode brings the Node in line with the record. While a drain is unfinished it says what that waits for.
+func (r *machineReconciler) reconcileNode(ctx context.Context, s snapshot) (progress string, err error) {
 	if s.node == nil {
 		return "", nil
 	}
-	marked, reported := markNode(s.node, s.record), s.nodeWithCondition(r.env.Clock.Now())
-	remark, rereport := !equality.Semantic.DeepEqual(marked, s.node), !equality.Semantic.DeepEqual(reported, s.node)
-	if remark || rereport {
-		remote, err := r.env.Clusters.GetClient(ctx, client.ObjectKeyFromObject(s.cluster))
-		if err == nil && remark {
-			err = remote.Patch(ctx, marked, controller.Locked(s.node))
+	desired, reported := desiredNode(s.node, s.record), s.nodeWithCondition(r.Clock.Now())
+	change, rereport := !equality.Semantic.DeepEqual(desired, s.node), !equality.Semantic.DeepEqual(reported, s.node)
+	if change || rereport {
+		remote, err := r.Clusters.GetClient(ctx, client.ObjectKeyFromObject(s.cluster))
+		if err == nil && change {
+			err = remote.Patch(ctx, desired, controller.Locked(s.node))
 		}
 		if err == nil && rereport {
 			err = remote.Status().Patch(ctx, reported, client.StrategicMergeFrom(s.node))
@@ -52,18 +52,19 @@ func (r *machineReconciler) tendNode(ctx context.Context, s subject) (drain stri
 		return "", nil
 	}
 	// The empty policy is Respect. A pool's own policy covers the removal of nodes, which this is not.
-	outcome, err := r.env.Drainer.Drain(ctx, disruption.Request{
-		Cluster: s.cluster, Subject: s.machine, Machine: s.machine, ProviderIDs: []string{s.infra.Spec.ProviderID},
+	outcomes, err := r.Drainer.Drain(ctx, drain.Request{
+		Cluster: s.cluster, Subject: s.machine, Nodes: []drain.Node{{ProviderID: s.infra.Spec.ProviderID, Machine: s.machine}},
 	})
-	if outcome.Done {
+	outcome := outcomes[0]
+	if outcome.Drained {
 		return "", err
 	}
 	return outcome.Message(), err
 }
 
-// markNode returns a copy of a Node with the cordon and the shield that the record calls for.
+// desiredNode returns a copy of a Node with the cordon and the autoscaler's annotation that the record calls for.
 // Only what Capstan did is ever undone.
-func markNode(seen *corev1.Node, record preserve.Record) *corev1.Node {
+func desiredNode(seen *corev1.Node, record preserve.Record) *corev1.Node {
 	node := seen.DeepCopy()
 	var ours nodeChanges
 	if json.Unmarshal([]byte(node.Annotations[infrav1.PreservationChangesAnnotation]), &ours) != nil {
@@ -79,18 +80,18 @@ func markNode(seen *corev1.Node, record preserve.Record) *corev1.Node {
 
 	switch value, set := node.Annotations[scaleDownDisabled]; {
 	case record.Preserved() && value != "true":
-		ours.Shielded, ours.ShieldWas = true, nil
+		ours.ScaleDownDisabled, ours.ScaleDownDisabledWas = true, nil
 		if set {
-			ours.ShieldWas = &value
+			ours.ScaleDownDisabledWas = &value
 		}
 		metav1.SetMetaDataAnnotation(&node.ObjectMeta, scaleDownDisabled, "true")
-	case !record.Preserved() && ours.Shielded:
-		if value == "true" && ours.ShieldWas != nil {
-			node.Annotations[scaleDownDisabled] = *ours.ShieldWas
+	case !record.Preserved() && ours.ScaleDownDisabled:
+		if value == "true" && ours.ScaleDownDisabledWas != nil {
+			node.Annotations[scaleDownDisabled] = *ours.ScaleDownDisabledWas
 		} else if value == "true" {
 			delete(node.Annotations, scaleDownDisabled)
 		}
-		ours.Shielded, ours.ShieldWas = false, nil
+		ours.ScaleDownDisabled, ours.ScaleDownDisabledWas = false, nil
 	}
 
 	delete(node.Annotations, infrav1.PreservationChangesAnnotation)
@@ -102,7 +103,7 @@ func markNode(seen *corev1.Node, record preserve.Record) *corev1.Node {
 }
 
 // nodeWithCondition returns a copy of the Node that has the Preserved condition only while it is preserved.
-func (s subject) nodeWithCondition(now time.Time) *corev1.Node {
+func (s snapshot) nodeWithCondition(now time.Time) *corev1.Node {
 	node := s.node.DeepCopy()
 	isPreserved := func(c corev1.NodeCondition) bool { return c.Type == infrav1.PreservedCondition }
 	if !s.record.Preserved() {

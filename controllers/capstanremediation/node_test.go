@@ -16,14 +16,14 @@ func TestReleasingANodeRestoresWhatWasThere(t *testing.T) {
 	for _, cordoned := range []bool{false, true} {
 		for _, annotations := range []map[string]string{{}, {scaleDownDisabled: "true"}, {scaleDownDisabled: "false"}} {
 			before := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Annotations: annotations}, Spec: corev1.NodeSpec{Unschedulable: cordoned}}
-			failed := markNode(before, preserve.Record{Mode: preserve.Now, Failed: true})
+			failed := desiredNode(before, preserve.Record{Mode: preserve.Now, Failed: true})
 			assert.True(t, failed.Spec.Unschedulable)
-			assert.Equal(t, failed, markNode(failed, preserve.Record{Mode: preserve.Now, Failed: true}), "a second pass changes nothing")
+			assert.Equal(t, failed, desiredNode(failed, preserve.Record{Mode: preserve.Now, Failed: true}), "a second pass changes nothing")
 
-			recovered := markNode(failed, preserve.Record{Mode: preserve.Now})
+			recovered := desiredNode(failed, preserve.Record{Mode: preserve.Now})
 			assert.Equal(t, cordoned, recovered.Spec.Unschedulable)
 			assert.Equal(t, "true", recovered.Annotations[scaleDownDisabled])
-			assert.Equal(t, before, markNode(recovered, preserve.Record{}))
+			assert.Equal(t, before, desiredNode(recovered, preserve.Record{}))
 		}
 	}
 }

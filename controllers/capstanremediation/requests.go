@@ -12,7 +12,6 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/controller"
-	"github.com/capstan-provider/capstan/internal/keeper"
 	"github.com/capstan-provider/capstan/internal/preserve"
 )
 
@@ -20,25 +19,25 @@ import (
 
 // setupRequests shows on each request what became of its Machine. Capstan never deletes a request: a health
 // check marks a Machine healthy again only when it finds one to withdraw.
-func setupRequests(mgr ctrl.Manager, env *controller.Env) error {
-	report := func(ctx context.Context, pass *controller.Pass[*infrav1.CapstanRemediation]) (ctrl.Result, error) {
+func (r *Reconciler) setupRequests(mgr ctrl.Manager) error {
+	report := func(ctx context.Context, scope *controller.Scope[*infrav1.CapstanRemediation]) (ctrl.Result, error) {
 		machine := &clusterv1.Machine{}
-		if err := env.Client.Get(ctx, client.ObjectKeyFromObject(pass.Object), machine); err != nil {
+		if err := r.Client.Get(ctx, client.ObjectKeyFromObject(scope.Object), machine); err != nil {
 			return ctrl.Result{}, client.IgnoreNotFound(err)
 		}
-		controller.SetReady(pass.Object, outcome(machine))
+		controller.SetReady(scope.Object, outcome(machine))
 		return ctrl.Result{}, nil
 	}
-	return env.Builder(mgr, "capstanremediation", &infrav1.CapstanRemediation{}, &infrav1.CapstanRemediationList{}).
+	return r.Builder(mgr, "capstanremediation", &infrav1.CapstanRemediation{}, &infrav1.CapstanRemediationList{}).
 		Watches(&clusterv1.Machine{}, &handler.EnqueueRequestForObject{}).
 		Complete(reconcile.Func(func(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-			return controller.Run(ctx, env, request, &infrav1.CapstanRemediation{}, report)
+			return controller.Run(ctx, r.Frame, request, &infrav1.CapstanRemediation{}, report)
 		}))
 }
 
 func outcome(machine *clusterv1.Machine) metav1.Condition {
-	s := subject{machine: machine, record: preserve.RecordOf(machine.Annotations)}
-	_, supported := keeper.GroupOf(machine)
+	s := snapshot{machine: machine, record: preserve.RecordOf(machine.Annotations)}
+	_, supported := preserve.GroupOf(machine)
 	switch {
 	case !supported:
 		return controller.False(infrav1.ReadyCondition, infrav1.RemediationUnsupportedReason,

@@ -9,24 +9,42 @@ import (
 	"errors"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/record"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capstan-provider/capstan/internal/account"
 	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/internal/drain"
+	"github.com/capstan-provider/capstan/internal/preserve"
+	"github.com/capstan-provider/capstan/internal/workload"
 )
 
-// Setup starts the controllers of preservation.
-func Setup(_ context.Context, mgr ctrl.Manager, env *controller.Env) error {
-	return errors.Join(setupGroups(mgr, env), setupMachines(mgr, env), setupRequests(mgr, env), setupTemplates(mgr, env))
+// Reconciler holds what the controllers of preservation share.
+type Reconciler struct {
+	*controller.Frame
+	// MachineFrame is a secondary frame, for the controller that follows the record on CapstanMachines.
+	MachineFrame *controller.Frame
+	Accounts     account.Resolver
+	Clusters     *workload.Clusters
+	Drainer      *drain.Drainer
+	Recorder     record.EventRecorder
+	Store        *preserve.Store
+}
+
+// SetupWithManager starts the controllers of preservation.
+func (r *Reconciler) SetupWithManager(_ context.Context, mgr ctrl.Manager) error {
+	return errors.Join(
+		(&groupReconciler{Reconciler: r}).setup(mgr), (&machineReconciler{Reconciler: r}).setup(mgr), r.setupRequests(mgr), templateReconciler{r}.setup(mgr))
 }
 
 // throughMachine maps a Node as its Machine is mapped. Cluster API names that in an annotation.
-func throughMachine(env *controller.Env, requests func(context.Context, *clusterv1.Machine) []ctrl.Request,
+func (r *Reconciler) throughMachine(requests func(context.Context, *clusterv1.Machine) []ctrl.Request,
 ) func(context.Context, client.ObjectKey, *corev1.Node) []ctrl.Request {
 	return func(ctx context.Context, cluster client.ObjectKey, node *corev1.Node) []ctrl.Request {
 		machine, key := &clusterv1.Machine{}, client.ObjectKey{Namespace: cluster.Namespace, Name: node.Annotations[clusterv1.MachineAnnotation]}
-		if err := env.Client.Get(ctx, key, machine, client.UnsafeDisableDeepCopy); err != nil {
+		if err := r.Client.Get(ctx, key, machine, client.UnsafeDisableDeepCopy); err != nil {
 			return nil
 		}
 		return requests(ctx, machine)

@@ -13,7 +13,8 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/controller"
-	"github.com/capstan-provider/capstan/internal/keeper"
+	"github.com/capstan-provider/capstan/internal/poolmachine"
+	"github.com/capstan-provider/capstan/internal/preserve"
 )
 
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=capstanremediationtemplates,verbs=patch
@@ -23,40 +24,40 @@ const moveLabel = "clusterctl.cluster.x-k8s.io/move"
 
 // templateReconciler ties each health check's remediation template to its Cluster. Cluster API does not, so
 // clusterctl move would leave the template behind.
-type templateReconciler struct{ env *controller.Env }
+type templateReconciler struct{ *Reconciler }
 
-func setupTemplates(mgr ctrl.Manager, env *controller.Env) error {
+func (r templateReconciler) setup(mgr ctrl.Manager) error {
 	inNamespace := func(ctx context.Context, template client.Object) []ctrl.Request {
-		return env.Requests(ctx, &clusterv1.MachineHealthCheckList{}, client.InNamespace(template.GetNamespace()))
+		return r.Requests(ctx, &clusterv1.MachineHealthCheckList{}, client.InNamespace(template.GetNamespace()))
 	}
-	return env.Builder(mgr, "capstanremediationtemplate", &clusterv1.MachineHealthCheck{}, &clusterv1.MachineHealthCheckList{}).
+	return r.Builder(mgr, "capstanremediationtemplate", &clusterv1.MachineHealthCheck{}, &clusterv1.MachineHealthCheckList{}).
 		Watches(&infrav1.CapstanRemediationTemplate{}, handler.EnqueueRequestsFromMapFunc(inNamespace)).
-		Complete(templateReconciler{env: env})
+		Complete(r)
 }
 
 func (r templateReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	return r.env.Requeue(ctrl.Result{}, client.IgnoreNotFound(r.tie(ctx, request.NamespacedName)))
+	return r.Requeue(ctrl.Result{}, client.IgnoreNotFound(r.setOwner(ctx, request.NamespacedName)))
 }
 
-func (r templateReconciler) tie(ctx context.Context, key client.ObjectKey) error {
+func (r templateReconciler) setOwner(ctx context.Context, key client.ObjectKey) error {
 	check, cluster, template := &clusterv1.MachineHealthCheck{}, &clusterv1.Cluster{}, &infrav1.CapstanRemediationTemplate{}
-	if err := r.env.Client.Get(ctx, key, check); err != nil || keeper.TemplateName(check) == "" {
+	if err := r.Client.Get(ctx, key, check); err != nil || preserve.TemplateName(check) == "" {
 		return err
 	}
 	key.Name = check.Spec.ClusterName
-	if err := r.env.Client.Get(ctx, key, cluster); err != nil || ptr.Deref(cluster.Spec.Paused, false) || !watched(r.env, cluster) {
+	if err := r.Client.Get(ctx, key, cluster); err != nil || ptr.Deref(cluster.Spec.Paused, false) || !r.watched(cluster) {
 		return err
 	}
-	key.Name = keeper.TemplateName(check)
+	key.Name = preserve.TemplateName(check)
 	if !labels.IsTopologyOwned(check) {
-		_, err := r.env.Template(ctx, cluster, key.Name, template)
+		_, err := poolmachine.Template(ctx, r.Client, cluster, key.Name, template)
 		return err
 	}
 	// This template belongs to a ClusterClass. Owned by the Cluster, it would be collected with it.
-	if err := r.env.Client.Get(ctx, key, template); err != nil || metav1.HasLabel(template.ObjectMeta, moveLabel) {
+	if err := r.Client.Get(ctx, key, template); err != nil || metav1.HasLabel(template.ObjectMeta, moveLabel) {
 		return err
 	}
 	labelled := template.DeepCopy()
 	metav1.SetMetaDataLabel(&labelled.ObjectMeta, moveLabel, "")
-	return r.env.Client.Patch(ctx, labelled, controller.Locked(template))
+	return r.Client.Patch(ctx, labelled, controller.Locked(template))
 }

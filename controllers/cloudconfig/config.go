@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/account"
 	"github.com/capstan-provider/capstan/internal/azure"
-	"github.com/capstan-provider/capstan/internal/controller"
 )
 
 // config is /etc/kubernetes/azure.json. It has no field that could hold a credential.
@@ -47,14 +47,14 @@ var cloudNames = map[infrav1.CloudName]string{
 const maxLoadBalancerStem = 62
 
 // render returns azure.json for machines that run as identityID, which is empty for workers.
-func render(account *controller.Account, clusterName string, identityID infrav1.ResourceID) ([]byte, error) {
-	network := account.CapstanCluster.Status.Network
+func render(acct *account.Account, clusterName string, identityID infrav1.ResourceID) ([]byte, error) {
+	network := acct.CapstanCluster.Status.Network
 	c := config{
-		Cloud:          cloudNames[account.Session.Cloud],
-		TenantID:       account.Session.TenantID,
-		SubscriptionID: account.Session.SubscriptionID,
-		ResourceGroup:  account.ResourceGroup,
-		Location:       account.Location,
+		Cloud:          cloudNames[acct.Session.Cloud],
+		TenantID:       acct.Session.TenantID,
+		SubscriptionID: acct.Session.SubscriptionID,
+		ResourceGroup:  acct.ResourceGroup,
+		Location:       acct.Location,
 		VMType:         "standard",
 
 		LoadBalancerSKU: "standard",
@@ -65,13 +65,13 @@ func render(account *controller.Account, clusterName string, identityID infrav1.
 		UseManagedIdentityExtension: true,
 		UserAssignedIdentityID:      string(identityID),
 
-		// The mark lets teardown find the load balancers and addresses of Services. Users' tags may hold
+		// The owner tag lets teardown find the load balancers and addresses of Services. Users' tags may hold
 		// commas and equals signs, so they go only in the map.
-		Tags:    azure.MarkTag + "=" + account.Mark,
-		TagsMap: account.Tags(nil),
+		Tags:    azure.OwnerTagKey + "=" + acct.OwnerTag,
+		TagsMap: acct.Tags(nil),
 	}
-	if account.Session.Cloud == infrav1.CustomCloud {
-		c.ResourceManagerEndpoint = account.Session.Endpoint()
+	if acct.Session.Cloud == infrav1.CustomCloud {
+		c.ResourceManagerEndpoint = acct.Session.Endpoint()
 	}
 	c.VnetResourceGroup, c.VnetName = groupAndName(network.VirtualNetworkID)
 	_, c.SubnetName = groupAndName(network.NodeSubnet.ID)
@@ -85,11 +85,8 @@ func render(account *controller.Account, clusterName string, identityID infrav1.
 	return append(text, '\n'), nil
 }
 
-// groupAndName lowers the case of the group, which Azure varies from one answer to the next.
+// groupAndName lowers the case of the group, which Azure varies from one answer to the next. The ID may be unset.
 func groupAndName(id string) (group, name string) {
-	parts := strings.Split(id, "/")
-	if len(parts) < 5 {
-		return "", ""
-	}
-	return strings.ToLower(parts[4]), parts[len(parts)-1]
+	parsed, _ := azure.ParseID(id)
+	return strings.ToLower(parsed.Group), parsed.Name
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/account"
 	"github.com/capstan-provider/capstan/internal/azure"
-	"github.com/capstan-provider/capstan/internal/controller"
 )
 
 func TestAzureJSONDescribesANetworkInAnotherGroup(t *testing.T) {
@@ -18,12 +18,12 @@ func TestAzureJSONDescribesANetworkInAnotherGroup(t *testing.T) {
 	capstanCluster.Status.Network.NodeSubnet = infrav1.SubnetStatus{
 		ID: providers + "/virtualNetworks/hub/subnets/nodes", SecurityGroupID: providers + "/networkSecurityGroups/nodes-nsg",
 	}
-	account := &controller.Account{
+	acct := &account.Account{
 		Session:        &azure.Session{SubscriptionID: "sub", TenantID: "tenant", Cloud: infrav1.ChinaCloud},
-		CapstanCluster: capstanCluster, Mark: "team/prod", Location: "chinanorth3", ResourceGroup: "prod-rg",
+		CapstanCluster: capstanCluster, OwnerTag: "team/prod", Location: "chinanorth3", ResourceGroup: "prod-rg",
 	}
 
-	text, err := render(account, "prod", "/identity")
+	text, err := render(acct, "prod", "/identity")
 	require.NoError(t, err)
 	require.JSONEq(t, `{
 		"cloud": "AzureChinaCloud", "tenantId": "tenant", "subscriptionId": "sub", "resourceGroup": "prod-rg", "location": "chinanorth3",

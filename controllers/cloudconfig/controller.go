@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/account"
 	"github.com/capstan-provider/capstan/internal/controller"
 )
 
@@ -33,40 +34,45 @@ const (
 	digestAnnotation = "capstan.cluster.x-k8s.io/generated-digest"
 )
 
-type reconciler struct{ *controller.Env }
+// Reconciler is a second controller of CapstanClusters.
+type Reconciler struct {
+	*controller.Frame
+	Accounts account.Resolver
+}
 
-// Setup adds the controller to a manager.
-func Setup(_ context.Context, mgr ctrl.Manager, env *controller.Env) error {
+// SetupWithManager adds the controller to a manager.
+func (r *Reconciler) SetupWithManager(_ context.Context, mgr ctrl.Manager) error {
 	list := &infrav1.CapstanClusterList{}
 	ofControlPlane := predicate.NewPredicateFuncs(func(machine client.Object) bool {
 		_, labelled := machine.GetLabels()[clusterv1.MachineControlPlaneLabel]
 		return labelled
 	})
-	return env.Builder(mgr, "cloudconfig", &infrav1.CapstanCluster{}, list).
-		Watches(&infrav1.CapstanMachine{}, handler.EnqueueRequestsFromMapFunc(env.InCluster(list)),
+	return r.Builder(mgr, "cloudconfig", &infrav1.CapstanCluster{}, list).
+		Watches(&infrav1.CapstanMachine{}, handler.EnqueueRequestsFromMapFunc(r.InCluster(list)),
 			builder.WithPredicates(ofControlPlane, predicate.LabelChangedPredicate{})).
-		Complete(reconciler{env})
+		Complete(r)
 }
 
-func (r reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	return controller.RunSecondary(ctx, r.Env, request, &infrav1.CapstanCluster{}, r.reconcile)
+// Reconcile makes one pass over an object.
+func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	return controller.Run(ctx, r.Frame, request, &infrav1.CapstanCluster{}, r.reconcile)
 }
 
-func (r reconciler) reconcile(ctx context.Context, pass *controller.Pass[*infrav1.CapstanCluster]) (ctrl.Result, error) {
-	cluster := pass.Cluster
-	if cluster == nil || pass.ClusterDeleting() || pass.Deleting() ||
-		cluster.Spec.ControlPlaneRef.Kind == "AKSControlPlane" || pass.Object.Status.Network.NodeSubnet.ID == "" {
+func (r *Reconciler) reconcile(ctx context.Context, s *controller.Scope[*infrav1.CapstanCluster]) (ctrl.Result, error) {
+	cluster := s.Cluster
+	if cluster == nil || s.ClusterDeleting() || s.Deleting() ||
+		cluster.Spec.ControlPlaneRef.Kind == "AKSControlPlane" || s.Object.Status.Network.NodeSubnet.ID == "" {
 		return ctrl.Result{}, nil
 	}
-	files, err := r.files(ctx, pass.Object, cluster)
+	files, err := r.files(ctx, s.Object, cluster)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	return r.Rest(), r.store(ctx, pass.Object, cluster.Name, files)
+	return r.Resync(), r.store(ctx, s.Object, cluster.Name, files)
 }
 
 // store writes the files to the cluster's Secret, unless that holds any that Capstan did not write.
-func (r reconciler) store(ctx context.Context, owner *infrav1.CapstanCluster, clusterName string, files map[string][]byte) error {
+func (r *Reconciler) store(ctx context.Context, owner *infrav1.CapstanCluster, clusterName string, files map[string][]byte) error {
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: owner.Namespace, Name: clusterName + secretSuffix}}
 	_, err := controllerutil.CreateOrPatch(ctx, r.Client, secret, func() error {
 		if secret.ResourceVersion == "" {
@@ -94,8 +100,8 @@ func digest(data map[string][]byte) string {
 }
 
 // files leaves out the control plane's until its identity is known. Its bootstrap data waits for the key.
-func (r reconciler) files(ctx context.Context, capstanCluster *infrav1.CapstanCluster, cluster *clusterv1.Cluster) (map[string][]byte, error) {
-	account, err := r.AccountOf(ctx, capstanCluster, cluster.Name)
+func (r *Reconciler) files(ctx context.Context, capstanCluster *infrav1.CapstanCluster, cluster *clusterv1.Cluster) (map[string][]byte, error) {
+	acct, err := r.Accounts.Of(ctx, capstanCluster, cluster.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +117,7 @@ func (r reconciler) files(ctx context.Context, capstanCluster *infrav1.CapstanCl
 	}
 	files := map[string][]byte{}
 	for key, identity := range identities {
-		if files[key], err = render(account, cluster.Name, identity); err != nil {
+		if files[key], err = render(acct, cluster.Name, identity); err != nil {
 			return nil, err
 		}
 	}

@@ -18,14 +18,14 @@ import (
 
 var secretKey = client.ObjectKey{Namespace: "team", Name: "prod-azure-json"}
 
-func newReconciler(t *testing.T) reconciler {
+func newReconciler(t *testing.T) *Reconciler {
 	scheme := runtime.NewScheme()
 	require.NoError(t, errors.Join(corev1.AddToScheme(scheme), infrav1.AddToScheme(scheme)))
-	return reconciler{&controller.Env{Client: fake.NewClientBuilder().WithScheme(scheme).Build()}}
+	return &Reconciler{Frame: &controller.Frame{Client: controller.Client{Client: fake.NewClientBuilder().WithScheme(scheme).Build()}}}
 }
 
 // generate has Capstan store a control plane's file, and returns the Secret as it then is.
-func generate(t *testing.T, r reconciler, file string) *corev1.Secret {
+func generate(t *testing.T, r *Reconciler, file string) *corev1.Secret {
 	owner := &infrav1.CapstanCluster{ObjectMeta: metav1.ObjectMeta{Namespace: secretKey.Namespace, Name: "prod"}}
 	require.NoError(t, r.store(t.Context(), owner, "prod", map[string][]byte{controlPlaneKey: []byte(file)}))
 	secret := &corev1.Secret{}
@@ -60,5 +60,5 @@ func TestTheGeneratedSecretRestsAndIsKeptCurrentAfterARestore(t *testing.T) {
 	require.NoError(t, r.Client.Update(t.Context(), secret))
 	secret = generate(t, r, "newer")
 	assert.Equal(t, "newer", string(secret.Data[controlPlaneKey]))
-	assert.Equal(t, "prod", controller.OwnerName(secret, "CapstanCluster"))
+	assert.Equal(t, "prod", controller.OwnerName(secret, infrav1.GroupVersion.WithKind("CapstanCluster")))
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/account"
 	"github.com/capstan-provider/capstan/internal/azure"
-	"github.com/capstan-provider/capstan/internal/controller"
 )
 
 // Under another digest, every Secret that exists would pass for the user's own and never be updated.
@@ -21,8 +21,8 @@ func TestGoldenDigest(t *testing.T) {
 
 // Under another name, cloud-provider-azure would make a second load balancer.
 func TestGoldenLoadBalancerName(t *testing.T) {
-	account := &controller.Account{Session: &azure.Session{}, CapstanCluster: &infrav1.CapstanCluster{}}
-	text, err := render(account, "a-name-that-is-longer-than-any-that-azure-takes-for-a-resource-", "")
+	acct := &account.Account{Session: &azure.Session{}, CapstanCluster: &infrav1.CapstanCluster{}}
+	text, err := render(acct, "a-name-that-is-longer-than-any-that-azure-takes-for-a-resource-", "")
 	require.NoError(t, err)
 	assert.Contains(t, string(text), `"a-name-that-is-longer-than-any-that-azure-takes-for-a-82cd780e-services"`)
 }

@@ -7,8 +7,8 @@ import (
 	"errors"
 	"fmt"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/record"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
 	"sigs.k8s.io/cluster-api/util/conditions"
@@ -28,136 +28,138 @@ const whyNoMove = "This cluster's endpoint belongs to this management cluster's 
 // +kubebuilder:rbac:groups=discovery.k8s.io,resources=endpointslices,verbs=get;list;watch;create;update;delete
 // +kubebuilder:rbac:groups=gateway.networking.k8s.io,resources=tlsroutes;referencegrants,verbs=get;list;watch;create;update;delete
 
-type pass = controller.Pass[*infrav1.CapstanCluster]
+type scope = controller.Scope[*infrav1.CapstanCluster]
 
-type reconciler struct {
-	env       *controller.Env
+// Reconciler is a second controller of CapstanClusters.
+type Reconciler struct {
+	*controller.Frame
+	Recorder record.EventRecorder
+	Gateway  gateway.Settings
+	// WatchNamespace, if set, is the only namespace whose clusters are reconciled.
+	WatchNamespace string
+
 	publisher gateway.Publisher
 	// watchRoutes starts watching the Gateway API kinds, if they have been installed since it was last called.
 	watchRoutes func() error
 }
 
 // Reconcile keeps one cluster's route, or removes what a vanished CapstanCluster left behind.
-func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	if err := r.watchRoutes(); err != nil {
 		return ctrl.Result{}, err
 	}
-	found, err := r.env.Find(ctx, request.NamespacedName, &infrav1.CapstanCluster{})
+	found, err := r.Client.Find(ctx, request.NamespacedName, &infrav1.CapstanCluster{})
 	if err != nil {
 		return ctrl.Result{}, err
 	}
 	if found {
-		return controller.RunSecondary(ctx, r.env, request, &infrav1.CapstanCluster{}, r.reconcile)
+		return controller.Run(ctx, r.Frame, request, &infrav1.CapstanCluster{}, r.reconcile)
 	}
 	published, err := r.publisher.Observe(ctx, request.NamespacedName)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	return ctrl.Result{}, published.Withdraw(ctx)
+	return ctrl.Result{}, published.Delete(ctx)
 }
 
 func usesGateway(cluster *infrav1.CapstanCluster) bool {
 	return cluster.Spec.APIServer != nil && cluster.Spec.APIServer.Type == infrav1.APIServerGateway
 }
 
-func (r *reconciler) reconcile(ctx context.Context, p *pass) (ctrl.Result, error) {
-	if !usesGateway(p.Object) {
+func (r *Reconciler) reconcile(ctx context.Context, s *scope) (ctrl.Result, error) {
+	if !usesGateway(s.Object) {
 		return ctrl.Result{}, nil
 	}
-	metav1.SetMetaDataAnnotation(&p.Object.ObjectMeta, clusterctlv1.BlockMoveAnnotation, whyNoMove)
-	if err := p.AddFinalizer(ctx, infrav1.GatewayFinalizer); err != nil {
+	metav1.SetMetaDataAnnotation(&s.Object.ObjectMeta, clusterctlv1.BlockMoveAnnotation, whyNoMove)
+	if err := s.AddFinalizer(ctx, infrav1.GatewayFinalizer); err != nil {
 		return ctrl.Result{}, err
 	}
-	ready, err := r.converge(ctx, p)
+	ready, err := r.converge(ctx, s)
 	if err != nil {
 		err = explain(err)
 		ready = controller.Failed(infrav1.GatewayRouteReadyCondition, err)
 	}
-	r.announce(ctx, p.Object, ready)
-	conditions.Set(p.Object, ready)
-	return r.env.Rest(), err
+	r.announce(ctx, s.Object, ready)
+	conditions.Set(s.Object, ready)
+	return r.Resync(), err
 }
 
-func (r *reconciler) converge(ctx context.Context, p *pass) (metav1.Condition, error) {
-	published, err := r.publisher.Observe(ctx, client.ObjectKeyFromObject(p.Object))
+func (r *Reconciler) converge(ctx context.Context, s *scope) (metav1.Condition, error) {
+	published, err := r.publisher.Observe(ctx, client.ObjectKeyFromObject(s.Object))
 	if err != nil {
 		return metav1.Condition{}, err
 	}
-	ending, err := r.isEnding(ctx, p, published)
+	deleting, err := r.isDeleting(ctx, s, published)
 	if err != nil {
 		return metav1.Condition{}, err
 	}
-	if ending {
-		return r.withdraw(ctx, p, published)
+	if deleting {
+		return r.reconcileDelete(ctx, s, published)
 	}
-	want, err := r.publication(p)
+	want, err := r.publication(s)
 	if err != nil {
 		// Whatever was published earlier stays, but must not be left dangling.
-		return metav1.Condition{}, errors.Join(err, published.Yield(ctx), published.Hold(ctx))
+		return metav1.Condition{}, errors.Join(err, published.DeleteTerminating(ctx), published.DeleteDanglingRoute(ctx))
 	}
-	p.Object.Spec.ControlPlaneEndpoint = clusterv1.APIEndpoint{Host: want.Host, Port: r.env.Gateway.Port}
+	s.Object.Spec.ControlPlaneEndpoint = clusterv1.APIEndpoint{Host: want.Host, Port: r.Gateway.Port}
 	route, err := published.Publish(ctx, want)
 	if err != nil {
 		return metav1.Condition{}, err
 	}
-	return routeReady(route, r.env.Gateway.NamespacedName), nil
+	return routeReady(route, r.Gateway.NamespacedName), nil
 }
 
-// isEnding also looks at the namespace, whose deletion may reach the Service before it reaches the Cluster.
-func (r *reconciler) isEnding(ctx context.Context, p *pass, published *gateway.Published) (bool, error) {
-	if p.Deleting() || p.ClusterDeleting() {
+// isDeleting also looks at the namespace, whose deletion may reach the Service before it reaches the Cluster.
+func (r *Reconciler) isDeleting(ctx context.Context, s *scope, published *gateway.Published) (bool, error) {
+	if s.Deleting() || s.ClusterDeleting() {
 		return true, nil
 	}
 	if !published.Terminating() {
 		return false, nil
 	}
-	namespace := &corev1.Namespace{}
-	if err := r.env.Live.Get(ctx, client.ObjectKey{Name: p.Object.Namespace}, namespace); err != nil {
-		return false, fmt.Errorf("reading namespace %s: %w", p.Object.Namespace, err)
-	}
-	return namespace.DeletionTimestamp != nil, nil
+	return r.Client.AnyDeleting(ctx, controller.Namespace(s.Object))
 }
 
-// withdraw keeps the API server reachable for as long as it has machines, unless that has become
+// reconcileDelete keeps the API server reachable for as long as it has machines, unless that has become
 // the job of another CapstanCluster.
-func (r *reconciler) withdraw(ctx context.Context, p *pass, published *gateway.Published) (metav1.Condition, error) {
+func (r *Reconciler) reconcileDelete(ctx context.Context, s *scope, published *gateway.Published) (metav1.Condition, error) {
 	machines := &infrav1.CapstanMachineList{}
-	err := r.env.Client.List(ctx, machines, client.InNamespace(p.Object.Namespace),
-		client.MatchingLabels{clusterv1.ClusterNameLabel: controller.ClusterName(p.Object)},
+	err := r.Client.List(ctx, machines, client.InNamespace(s.Object.Namespace),
+		client.MatchingLabels{clusterv1.ClusterNameLabel: controller.ClusterName(s.Object)},
 		client.HasLabels{clusterv1.MachineControlPlaneLabel})
 	if err != nil {
 		return metav1.Condition{}, fmt.Errorf("listing control plane machines: %w", err)
 	}
-	replaced := p.Cluster != nil && p.Cluster.Spec.InfrastructureRef.Name != p.Object.Name
+	replaced := s.Cluster != nil && s.Cluster.Spec.InfrastructureRef.Name != s.Object.Name
 	if len(machines.Items) > 0 && !replaced {
-		return deleting("The route and its Service stay until the control plane machines are gone"), published.Hold(ctx)
+		return deleting("The route and its Service stay until the control plane machines are gone"), published.DeleteDanglingRoute(ctx)
 	}
-	if err := published.Withdraw(ctx); err != nil {
+	if err := published.Delete(ctx); err != nil {
 		return metav1.Condition{}, err
 	}
-	if p.Deleting() {
-		controllerutil.RemoveFinalizer(p.Object, infrav1.GatewayFinalizer)
+	if s.Deleting() {
+		controllerutil.RemoveFinalizer(s.Object, infrav1.GatewayFinalizer)
 	}
 	return deleting("The route and its Service are gone"), nil
 }
 
 // publication takes the host name from the manager's flags and the Cluster's own name, never from a spec.
-func (r *reconciler) publication(p *pass) (gateway.Publication, error) {
-	settings, cluster := r.env.Gateway, p.Object
+func (r *Reconciler) publication(s *scope) (gateway.Publication, error) {
+	settings, cluster := r.Gateway, s.Object
 	if settings.Name == "" {
 		return gateway.Publication{}, controller.Problemf(infrav1.GatewayNotConfiguredReason,
 			"apiServer.type is Gateway, but the manager has no gateway: an administrator must set --gateway, --gateway-port and --gateway-domain")
 	}
-	if p.Cluster == nil || p.Cluster.Spec.InfrastructureRef.Name != cluster.Name {
+	if s.Cluster == nil || s.Cluster.Spec.InfrastructureRef.Name != cluster.Name {
 		return gateway.Publication{}, controller.Waitingf(infrav1.WaitingForClusterReason,
 			"Waiting for a Cluster whose infrastructureRef names this CapstanCluster")
 	}
-	host, err := gateway.Host(client.ObjectKeyFromObject(p.Cluster), settings.Domain)
+	host, err := gateway.Host(client.ObjectKeyFromObject(s.Cluster), settings.Domain)
 	if err != nil {
 		return gateway.Publication{}, controller.Problemf(infrav1.GatewayEndpointInvalidReason, "%v; give the Cluster a shorter name", err)
 	}
 	endpoint := clusterv1.APIEndpoint{Host: host, Port: settings.Port}
-	for _, set := range []clusterv1.APIEndpoint{cluster.Spec.ControlPlaneEndpoint, p.Cluster.Spec.ControlPlaneEndpoint} {
+	for _, set := range []clusterv1.APIEndpoint{cluster.Spec.ControlPlaneEndpoint, s.Cluster.Spec.ControlPlaneEndpoint} {
 		if !set.IsZero() && set != endpoint {
 			return gateway.Publication{}, controller.Problemf(infrav1.GatewayEndpointInvalidReason,
 				"controlPlaneEndpoint is %s, but the gateway serves this cluster only as %s: leave controlPlaneEndpoint unset", set.String(), endpoint.String())

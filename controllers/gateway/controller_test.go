@@ -11,6 +11,7 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/internal/gateway"
 )
 
 var shared = types.NamespacedName{Namespace: "edge", Name: "api-servers"}
@@ -49,30 +50,30 @@ func TestAClusterIsPublishedOnlyUnderItsOwnName(t *testing.T) {
 	own := clusterv1.APIEndpoint{Host: "prod.team.example.com", Port: 443}
 	others := clusterv1.APIEndpoint{Host: "prod.bank.example.com", Port: 443}
 	for name, tc := range map[string]struct {
-		change func(*controller.Env, *pass)
+		change func(*Reconciler, *scope)
 		reason string
 	}{
-		"new":                    {func(*controller.Env, *pass) {}, ""},
-		"published earlier":      {func(_ *controller.Env, p *pass) { p.Object.Spec.ControlPlaneEndpoint = own }, ""},
-		"another's host":         {func(_ *controller.Env, p *pass) { p.Object.Spec.ControlPlaneEndpoint = others }, infrav1.GatewayEndpointInvalidReason},
-		"another's, on Cluster":  {func(_ *controller.Env, p *pass) { p.Cluster.Spec.ControlPlaneEndpoint = others }, infrav1.GatewayEndpointInvalidReason},
-		"not the Cluster's own":  {func(_ *controller.Env, p *pass) { p.Object.Name = "second" }, infrav1.WaitingForClusterReason},
-		"no load balancer yet":   {func(_ *controller.Env, p *pass) { p.Object.Status.Network.APIServerIP = "" }, infrav1.RoutePendingReason},
-		"manager has no gateway": {func(env *controller.Env, _ *pass) { env.Gateway = controller.GatewaySettings{} }, infrav1.GatewayNotConfiguredReason},
+		"new":                    {func(*Reconciler, *scope) {}, ""},
+		"published earlier":      {func(_ *Reconciler, p *scope) { p.Object.Spec.ControlPlaneEndpoint = own }, ""},
+		"another's host":         {func(_ *Reconciler, p *scope) { p.Object.Spec.ControlPlaneEndpoint = others }, infrav1.GatewayEndpointInvalidReason},
+		"another's, on Cluster":  {func(_ *Reconciler, p *scope) { p.Cluster.Spec.ControlPlaneEndpoint = others }, infrav1.GatewayEndpointInvalidReason},
+		"not the Cluster's own":  {func(_ *Reconciler, p *scope) { p.Object.Name = "second" }, infrav1.WaitingForClusterReason},
+		"no load balancer yet":   {func(_ *Reconciler, p *scope) { p.Object.Status.Network.APIServerIP = "" }, infrav1.RoutePendingReason},
+		"manager has no gateway": {func(r *Reconciler, _ *scope) { r.Gateway = gateway.Settings{} }, infrav1.GatewayNotConfiguredReason},
 	} {
 		t.Run(name, func(t *testing.T) {
-			env := &controller.Env{}
-			env.Gateway = controller.GatewaySettings{NamespacedName: shared, Port: 443, Domain: "example.com"}
-			p := &pass{
+			r := &Reconciler{}
+			r.Gateway = gateway.Settings{NamespacedName: shared, Port: 443, Domain: "example.com"}
+			p := &scope{
 				Object:  &infrav1.CapstanCluster{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "prod-x7k2p"}},
 				Cluster: &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "prod"}},
 			}
 			p.Cluster.Spec.InfrastructureRef.Name = p.Object.Name
 			p.Object.Spec.APIServer = &infrav1.APIServer{Type: infrav1.APIServerGateway}
 			p.Object.Status.Network.APIServerIP = "10.1.0.4"
-			tc.change(env, p)
+			tc.change(r, p)
 
-			want, err := (&reconciler{env: env}).publication(p)
+			want, err := r.publication(p)
 			if tc.reason != "" {
 				require.Equal(t, tc.reason, controller.Reason(err))
 				return

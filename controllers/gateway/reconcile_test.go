@@ -21,24 +21,26 @@ import (
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/gateway"
+	"github.com/capstan-provider/capstan/internal/manager"
 )
 
 // rig runs the reconciler by hand against an in-memory API server. Each namespace has a cluster named prod.
 type rig struct {
 	*testing.T
-	*reconciler
+	*Reconciler
 	api      client.Client
 	recorder *record.FakeRecorder
 }
 
 func newRig(t *testing.T) *rig {
-	api := fake.NewClientBuilder().WithScheme(controller.Scheme()).WithStatusSubresource(&infrav1.CapstanCluster{}).Build()
+	api := fake.NewClientBuilder().WithScheme(manager.Scheme()).WithStatusSubresource(&infrav1.CapstanCluster{}).Build()
 	recorder := record.NewFakeRecorder(10)
-	env := &controller.Env{Client: api, Live: api, Recorder: recorder, Clock: clock.RealClock{}, Settings: controller.Settings{
-		SyncPeriod: time.Minute, Gateway: controller.GatewaySettings{NamespacedName: shared, Port: 443, Domain: "example.com"},
-	}}
-	return &rig{T: t, api: api, recorder: recorder, reconciler: &reconciler{
-		env: env, publisher: gateway.Publisher{Gateway: shared, Live: api, Writer: api}, watchRoutes: func() error { return nil },
+	frame := &controller.Frame{
+		Client: controller.Client{Client: api, Live: api}, Clock: clock.RealClock{}, Settings: controller.Settings{SyncPeriod: time.Minute}, Secondary: true,
+	}
+	return &rig{T: t, api: api, recorder: recorder, Reconciler: &Reconciler{
+		Frame: frame, Recorder: recorder, Gateway: gateway.Settings{NamespacedName: shared, Port: 443, Domain: "example.com"},
+		publisher: gateway.Publisher{Gateway: shared, Live: api, Writer: api}, watchRoutes: func() error { return nil },
 	}}
 }
 

@@ -25,32 +25,28 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
-	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/gateway"
 )
 
-// Setup adds the controller to the manager. It needs neither a gateway nor Gateway API to be there.
-func Setup(_ context.Context, mgr ctrl.Manager, env *controller.Env) error {
+// SetupWithManager adds the controller to the manager. It needs neither a gateway nor Gateway API to be there.
+func (r *Reconciler) SetupWithManager(_ context.Context, mgr ctrl.Manager) error {
 	if err := gatewayv1.Install(mgr.GetScheme()); err != nil {
 		return err
 	}
-	w := &watcher{env: env, mapper: mgr.GetRESTMapper(), pending: []schema.GroupVersionKind{
+	w := &watcher{namespace: r.WatchNamespace, mapper: mgr.GetRESTMapper(), pending: []schema.GroupVersionKind{
 		corev1.SchemeGroupVersion.WithKind("Service"),
 		discoveryv1.SchemeGroupVersion.WithKind("EndpointSlice"),
 		schema.GroupVersion(gatewayv1.GroupVersion).WithKind("ReferenceGrant"),
 		schema.GroupVersion(gatewayv1.GroupVersion).WithKind("TLSRoute"),
 	}}
-	r := &reconciler{
-		env:         env,
-		publisher:   gateway.Publisher{Gateway: env.Gateway.NamespacedName, Live: env.Live, Writer: env.Client},
-		watchRoutes: w.watchInstalledKinds,
-	}
+	r.publisher = gateway.Publisher{Gateway: r.Gateway.NamespacedName, Live: r.Client.Live, Writer: r.Client}
+	r.watchRoutes = w.watchInstalledKinds
 	var err error
 	if w.cache, err = labelledCache(mgr); err != nil {
 		return fmt.Errorf("creating the cache of gateway objects: %w", err)
 	}
 	published := handler.EnqueueRequestsFromMapFunc(r.publishedCluster)
-	w.controller, err = ctrl.NewControllerManagedBy(mgr).Named("gateway").WithOptions(env.Options()).
+	w.controller, err = ctrl.NewControllerManagedBy(mgr).Named("gateway").WithOptions(r.Options()).
 		For(&infrav1.CapstanCluster{}, builder.WithPredicates(predicate.NewPredicateFuncs(func(object client.Object) bool {
 			cluster, ok := object.(*infrav1.CapstanCluster)
 			return ok && usesGateway(cluster)
@@ -83,17 +79,17 @@ func labelledCache(mgr ctrl.Manager) (cache.Cache, error) {
 }
 
 // publishedCluster maps a Cluster or a machine to its CapstanCluster, if that uses the gateway.
-func (r *reconciler) publishedCluster(ctx context.Context, object client.Object) []ctrl.Request {
-	requests := r.env.InCluster(&infrav1.CapstanClusterList{})(ctx, object)
+func (r *Reconciler) publishedCluster(ctx context.Context, object client.Object) []ctrl.Request {
+	requests := r.InCluster(&infrav1.CapstanClusterList{})(ctx, object)
 	return slices.DeleteFunc(requests, func(request ctrl.Request) bool {
 		cluster := &infrav1.CapstanCluster{}
-		return r.env.Client.Get(ctx, request.NamespacedName, cluster) != nil || !usesGateway(cluster)
+		return r.Client.Get(ctx, request.NamespacedName, cluster) != nil || !usesGateway(cluster)
 	})
 }
 
 // watcher starts each watch once its kind is installed. Watching a missing kind would stop the manager.
 type watcher struct {
-	env        *controller.Env
+	namespace  string
 	mapper     meta.RESTMapper
 	cache      cache.Cache
 	controller crcontroller.Controller
@@ -126,7 +122,7 @@ func (w *watcher) watchInstalledKinds() error {
 
 func (w *watcher) owner(_ context.Context, object client.Object) []ctrl.Request {
 	owner, isOurs := gateway.OwnerOf(object)
-	if !isOurs || (w.env.WatchNamespace != "" && owner.Namespace != w.env.WatchNamespace) {
+	if !isOurs || (w.namespace != "" && owner.Namespace != w.namespace) {
 		return nil
 	}
 	return []ctrl.Request{{NamespacedName: owner}}

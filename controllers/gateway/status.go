@@ -65,27 +65,27 @@ func explain(err error) error {
 }
 
 // announce records an Event when the gateway's verdict changes.
-func (r *reconciler) announce(ctx context.Context, cluster *infrav1.CapstanCluster, ready metav1.Condition) {
+func (r *Reconciler) announce(ctx context.Context, cluster *infrav1.CapstanCluster, ready metav1.Condition) {
 	if conditions.GetReason(cluster, ready.Type) == ready.Reason {
 		return
 	}
 	switch ready.Reason {
 	case infrav1.RouteAcceptedReason:
-		r.env.Recorder.Event(cluster, corev1.EventTypeNormal, ready.Reason, "Published as "+cluster.Spec.ControlPlaneEndpoint.String())
+		r.Recorder.Event(cluster, corev1.EventTypeNormal, ready.Reason, "Published as "+cluster.Spec.ControlPlaneEndpoint.String())
 		if r.sharesAddress(ctx, cluster) {
-			r.env.Recorder.Eventf(cluster, corev1.EventTypeWarning, addressSharedEvent,
+			r.Recorder.Eventf(cluster, corev1.EventTypeWarning, addressSharedEvent,
 				"Another cluster behind the gateway also has the address %s, and the gateway can reach only one of them: "+
 					"create this cluster again with a network.managed.cidrBlock of its own", cluster.Status.Network.APIServerIP)
 		}
 	case infrav1.RouteRefusedReason, infrav1.GatewayAPIMissingReason, infrav1.GatewayNotConfiguredReason, infrav1.GatewayEndpointInvalidReason:
-		r.env.Recorder.Event(cluster, corev1.EventTypeWarning, ready.Reason, ready.Message)
+		r.Recorder.Event(cluster, corev1.EventTypeWarning, ready.Reason, ready.Message)
 	}
 }
 
 // sharesAddress finds the mistake of leaving two clusters on the default range. A gateway accepts both routes.
-func (r *reconciler) sharesAddress(ctx context.Context, cluster *infrav1.CapstanCluster) bool {
+func (r *Reconciler) sharesAddress(ctx context.Context, cluster *infrav1.CapstanCluster) bool {
 	all := &infrav1.CapstanClusterList{}
-	if err := r.env.Client.List(ctx, all, client.UnsafeDisableDeepCopy); err != nil {
+	if err := r.Client.List(ctx, all, client.UnsafeDisableDeepCopy); err != nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Could not compare the API server's address with other clusters'")
 	}
 	return slices.ContainsFunc(all.Items, func(other infrav1.CapstanCluster) bool {

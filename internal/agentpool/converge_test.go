@@ -27,22 +27,22 @@ func (m *model) resize(p *Pool, count int32) {
 
 func (m *model) step(t *rapid.T, wanted Wanted) Plan {
 	plan := Decide(wanted, m.Seen)
-	m.Retiring = plan.Retiring
+	m.Draining = plan.Draining
 	for _, step := range plan.Steps {
 		i := slices.IndexFunc(m.Pools, func(p Pool) bool { return p.Name == step.Pool })
 		p := &m.Pools[i]
-		if step.Retire {
+		if step.DeletePool {
 			keep := m.Pools[1-i]
-			require.True(t, keep.serving() >= wanted.Replicas || p.serving() == 0, "a pool in use was drained before there was room")
+			require.True(t, keep.ready() >= wanted.Replicas || p.ready() == 0, "a pool in use was drained before there was room")
 			m.Pools = slices.Delete(m.Pools, i, i+1)
 			continue
 		}
 		for n := range p.Nodes {
-			p.Nodes[n].Leaving = p.Nodes[n].Leaving || slices.Contains(step.Dismiss, p.Nodes[n].Name)
+			p.Nodes[n].Deleting = p.Nodes[n].Deleting || slices.Contains(step.DeleteMachines, p.Nodes[n].Name)
 		}
-		if len(step.Remove) > 0 {
-			p.Nodes = slices.DeleteFunc(p.Nodes, func(n Node) bool { return slices.Contains(step.Remove, n.Name) })
-			p.Count -= int32(len(step.Remove))
+		if len(step.Drain) > 0 {
+			p.Nodes = slices.DeleteFunc(p.Nodes, func(n Node) bool { return slices.Contains(step.Drain, n.Name) })
+			p.Count -= int32(len(step.Drain))
 			require.False(t, p.System && len(p.Nodes) == 0, "a System pool lost its last node")
 		} else if step.Update != nil && step.Update.Count != nil {
 			require.GreaterOrEqual(t, int(*step.Update.Count), len(p.Nodes), "a count was sent that lets Azure pick nodes")
@@ -84,7 +84,7 @@ func TestAnyRunOfEditsConvergesSafely(t *testing.T) {
 			"delete a Machine": func(t *rapid.T) {
 				for _, p := range m.Pools {
 					if n := rapid.IntRange(0, 5).Draw(t, "node"); n < len(p.Nodes) {
-						p.Nodes[n].Leaving = true
+						p.Nodes[n].Deleting = true
 					}
 				}
 			},

@@ -35,17 +35,17 @@ func (d *decision) followsAzure(pool *Pool) bool {
 }
 
 // size is the number of nodes that should stay, given the pool that runs the workloads.
-func (d *decision) size(holder *Pool) int32 {
-	live := max(holder.Count-holder.leaving(), 0)
+func (d *decision) size(active *Pool) int32 {
+	live := max(active.Count-active.deleting(), 0)
 	size := d.Replicas
 	switch {
-	case d.ScaledExternally || d.autoscalingOf(holder) != nil:
+	case d.ScaledExternally || d.autoscalingOf(active) != nil:
 		size = live
-	case holder.Autoscaling != nil || d.ReplicasUndeclared:
+	case active.Autoscaling != nil || d.ReplicasUndeclared:
 		// The count is changing hands. Replicas may be stale, or Cluster API's default of 1, so never shrink to it.
 		size = max(size, live)
 	}
-	if d.Mode == infrav1.AKSPoolModeSystem || (holder.System && d.Mode == "") {
+	if d.Mode == infrav1.AKSPoolModeSystem || (active.System && d.Mode == "") {
 		size = max(size, 1)
 	}
 	return size
@@ -53,11 +53,11 @@ func (d *decision) size(holder *Pool) int32 {
 
 // noteCount plans to write the live count to the MachinePool, unless its replicas are what rules.
 // An upgrade's surge nodes are not part of that count.
-func (d *decision) noteCount(holder *Pool) {
-	if holder.Busy || holder.upgrading() || holder.Stopped || d.ClusterBusy {
+func (d *decision) noteCount(active *Pool) {
+	if active.Busy || active.upgrading() || active.Stopped || d.ClusterBusy {
 		return
 	}
-	if size := d.size(holder); size != d.Replicas && (d.followsAzure(holder) || d.ReplicasUndeclared) {
+	if size := d.size(active); size != d.Replicas && (d.followsAzure(active) || d.ReplicasUndeclared) {
 		d.plan.Replicas = &size
 	}
 }
@@ -65,48 +65,50 @@ func (d *decision) noteCount(holder *Pool) {
 // countFor is the count to send. It never falls below the nodes that exist, because AKS would then
 // choose which to remove and drain them outside the policy.
 func countFor(pool *Pool, size int32) int32 {
-	nodes := pool.staying() + pool.leaving()
+	nodes := pool.remaining() + pool.deleting()
 	if awaitsLastNode(pool) {
 		return max(size, nodes+1)
 	}
-	if pool.Refilled && pool.leaving() == 0 {
+	if pool.Refilled && pool.deleting() == 0 {
 		// Naming nodes did not shrink the pool, so a lower count is the only way left.
 		return size
 	}
 	return max(size, min(pool.Count, nodes))
 }
 
-// awaitsLastNode reports whether every node of a System pool is leaving. AKS needs one to stay.
-func awaitsLastNode(pool *Pool) bool { return pool.System && pool.leaving() > 0 && pool.staying() == 0 }
+// awaitsLastNode reports whether every node of a System pool is deleting. AKS needs one to stay.
+func awaitsLastNode(pool *Pool) bool {
+	return pool.System && pool.deleting() > 0 && pool.remaining() == 0
+}
 
-// removable names the leaving nodes that may be drained now.
-func (d *decision) removable(pool *Pool) []string {
-	lastReady := pool.serving() == 0 && pool.count(func(n Node) bool { return n.Ready }) > 0
+// drainable names the deleting nodes that may be drained now.
+func (d *decision) drainable(pool *Pool) []string {
+	lastReady := pool.ready() == 0 && pool.count(func(n Node) bool { return n.Ready }) > 0
 	if pool.Stopped || awaitsLastNode(pool) || (pool.System && lastReady) {
 		return nil
 	}
 	var names []string
 	for _, node := range pool.Nodes {
-		if node.Leaving {
+		if node.Deleting {
 			names = append(names, node.Name)
 		}
 	}
 	return names
 }
 
-// dismissals picks the nodes above size: marked ones first, then broken ones, then the newest.
+// scaleDown picks the nodes above size: marked ones first, then broken ones, then the newest.
 // Nodes above Azure's own count are AKS's to remove.
-func dismissals(pool *Pool, size int32) []string {
+func scaleDown(pool *Pool, size int32) []string {
 	if pool.System {
 		size = max(size, 1)
 	}
-	excess := min(pool.Count-pool.leaving(), pool.staying()) - size
+	excess := min(pool.Count-pool.deleting(), pool.remaining()) - size
 	if excess <= 0 || pool.Refilled || pool.upgrading() {
 		return nil
 	}
-	candidates := slices.DeleteFunc(slices.Clone(pool.Nodes), func(n Node) bool { return n.Leaving })
+	candidates := slices.DeleteFunc(slices.Clone(pool.Nodes), func(n Node) bool { return n.Deleting })
 	slices.Reverse(candidates)
-	slices.SortStableFunc(candidates, func(a, b Node) int { return cmp.Compare(worth(a), worth(b)) })
+	slices.SortStableFunc(candidates, func(a, b Node) int { return cmp.Compare(deletePriority(a), deletePriority(b)) })
 	names := make([]string, excess)
 	for i := range names {
 		names[i] = candidates[i].Name
@@ -114,21 +116,21 @@ func dismissals(pool *Pool, size int32) []string {
 	return names
 }
 
-func worth(node Node) int {
+func deletePriority(node Node) int {
 	switch {
-	case node.Unwanted:
+	case node.MarkedForDeletion:
 		return 0
-	case node.Unhealthy || !node.Ready:
+	case node.NeedsRemediation || !node.Ready:
 		return 1
 	default:
 		return 2
 	}
 }
 
-// remediation picks one node that a MachineHealthCheck has condemned, when no other is leaving.
+// remediation picks one node that a MachineHealthCheck has unhealthy, when no other is deleting.
 func remediation(pool *Pool) []string {
-	i := slices.IndexFunc(pool.Nodes, func(n Node) bool { return n.Unhealthy })
-	if i < 0 || pool.leaving() > 0 {
+	i := slices.IndexFunc(pool.Nodes, func(n Node) bool { return n.NeedsRemediation })
+	if i < 0 || pool.deleting() > 0 {
 		return nil
 	}
 	return []string{pool.Nodes[i].Name}

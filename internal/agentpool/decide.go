@@ -31,16 +31,19 @@ func Decide(wanted Wanted, seen Seen) Plan {
 
 	switch {
 	case keep == nil:
-		d.startAfresh(other)
+		d.createFirst(other)
 	case other != nil:
-		d.handOver(keep, other, outdated)
+		d.replace(keep, other, outdated)
 	case outdated:
 		d.noteCount(keep)
-		stuck := !d.create(keep) || d.CreateRefused
-		d.plan.add(d.tendOutgoing(keep, stuck))
+		step := d.reconcileOld(keep, !d.create(keep))
+		d.plan.add(step)
+		if scaling := d.reconcileOld(keep, true); d.plan.Create != nil && (len(scaling.DeleteMachines) > 0 || scaling.Update != nil) {
+			d.plan.Create.IfRefused = &scaling
+		}
 	default:
 		d.noteCount(keep)
-		d.plan.add(d.tend(keep, d.size(keep), false))
+		d.plan.add(d.reconcileKept(keep, d.size(keep), false))
 	}
 	return d.plan
 }
@@ -61,16 +64,18 @@ func (d *decision) roles() (keep, other *Pool) {
 		fallback = newestFirst
 	}
 	keep = cmp.Or(
-		first(newestFirst, func(p *Pool) bool { return !p.Going && d.Shape != "" && p.Shape == d.Shape }),
-		first(fallback, func(p *Pool) bool { return !p.Going && p.Name != d.Retiring }),
-		first(fallback, func(p *Pool) bool { return !p.Going }),
+		first(newestFirst, func(p *Pool) bool { return !p.Deleting && !d.committed(p) && d.Shape != "" && p.Shape == d.Shape }),
+		first(fallback, func(p *Pool) bool { return !p.Deleting && p.Name != d.Draining }),
+		first(fallback, func(p *Pool) bool { return !p.Deleting }),
 	)
 	other = cmp.Or(
-		first(oldestFirst, func(p *Pool) bool { return p != keep && p.Name == d.Retiring }),
+		first(oldestFirst, func(p *Pool) bool { return p != keep && p.Name == d.Draining }),
 		first(oldestFirst, func(p *Pool) bool { return p != keep }),
 	)
 	return keep, other
 }
+
+func (d *decision) committed(pool *Pool) bool { return pool.Name == d.Draining && pool.pastDrain() }
 
 func first(pools []*Pool, matches func(*Pool) bool) *Pool {
 	if i := slices.IndexFunc(pools, matches); i >= 0 {
@@ -79,13 +84,13 @@ func first(pools []*Pool, matches func(*Pool) bool) *Pool {
 	return nil
 }
 
-// startAfresh makes the first pool, or makes again one that someone deleted.
-func (d *decision) startAfresh(going *Pool) {
-	if going == nil {
+// createFirst makes the first pool, or makes again one that someone deleted.
+func (d *decision) createFirst(deleting *Pool) {
+	if deleting == nil {
 		d.create(nil)
 		return
 	}
-	d.plan.explain(infrav1.ProvisioningReason, fmt.Sprintf("Agent pool %s is being deleted in Azure and will be made again", going.Name))
+	d.plan.explain(infrav1.ProvisioningReason, fmt.Sprintf("Agent pool %s is being deleted in Azure and will be made again", deleting.Name))
 }
 
 // create plans a new pool, and reports whether the manifest allows one.
@@ -124,61 +129,61 @@ func (d *decision) create(predecessor *Pool) bool {
 	return true
 }
 
-// handOver moves the work from one pool to the other, and removes the one that gave it up.
-func (d *decision) handOver(keep, other *Pool, outdated bool) {
-	begun := other.Name == d.Retiring || other.Going
+// replace moves the work from one pool to the other, and removes the one that gave it up.
+func (d *decision) replace(keep, other *Pool, outdated bool) {
+	begun := other.Name == d.Draining || other.Deleting
 	successor := keep.Revision > other.Revision
 	// Until the drain begins the old pool runs the workloads, so its size is the live one.
-	auditioning := successor && !begun
-	holder := keep
-	if auditioning {
-		holder = other
+	surging := successor && !begun
+	active := keep
+	if surging {
+		active = other
 	}
-	d.noteCount(holder)
-	size := d.size(holder)
+	d.noteCount(active)
+	size := d.size(active)
 	if keep.Failure != "" {
 		d.explainFailure(keep)
 	}
 
-	ready := keep.serving() >= size && (!auditioning || (!keep.Busy && !keep.Failed()))
-	neverServed := !successor && other.serving() == 0
+	ready := keep.ready() >= size && (!surging || (!keep.Busy && !keep.Failed()))
+	neverServed := !successor && other.ready() == 0
 	lastSystem := other.System && !keep.System && !d.OtherSystemPool
 	if begun {
-		d.plan.Retiring = other.Name
+		d.plan.Draining = other.Name
 	}
 	switch {
-	case other.Going || (!lastSystem && (ready || neverServed)):
-		d.plan.Retiring = other.Name
+	case other.Deleting || (!lastSystem && (ready || neverServed || d.committed(other))):
+		d.plan.Draining = other.Name
 		d.plan.explain(infrav1.AgentPoolReplacingReason, fmt.Sprintf("Removing agent pool %s in favour of %s", other.Name, keep.Name))
-		d.plan.add(Step{Pool: other.Name, Retire: true})
+		d.plan.add(Step{Pool: other.Name, DeletePool: true})
 	case lastSystem:
 		d.plan.explain(infrav1.LastSystemPoolReason, fmt.Sprintf("Agent pool %s is the last System pool and its replacement %s is "+
 			"a User pool: add another System pool, or set mode: System", other.Name, keep.Name))
-		d.plan.add(d.tendOutgoing(other, false))
+		d.plan.add(d.reconcileOld(other, false))
 	default:
 		d.plan.explain(infrav1.AgentPoolReplacingReason, fmt.Sprintf("Agent pool %s stays until %s is ready: %d of %d nodes are Ready",
-			other.Name, keep.Name, keep.serving(), size))
-		d.plan.add(d.tendOutgoing(other, auditioning && keep.Failure != ""))
+			other.Name, keep.Name, keep.ready(), size))
+		d.plan.add(d.reconcileOld(other, surging && keep.Failure != ""))
 	}
 
 	if outdated {
-		d.plan.add(d.tendOutgoing(keep, true))
+		d.plan.add(d.reconcileOld(keep, true))
 	} else {
-		d.plan.add(d.tend(keep, size, auditioning))
+		d.plan.add(d.reconcileKept(keep, size, surging))
 	}
 }
 
-// tendOutgoing leaves a pool that is due for replacement as it is, so that its workloads move only once.
+// reconcileOld leaves a pool that is due for replacement as it is, so that its workloads move only once.
 // It still follows the replicas if its replacement is not coming soon.
-func (d *decision) tendOutgoing(pool *Pool, scale bool) Step {
-	step := Step{Pool: pool.Name, Remove: d.removable(pool)}
+func (d *decision) reconcileOld(pool *Pool, scale bool) Step {
+	step := Step{Pool: pool.Name, Drain: d.drainable(pool)}
 	if !d.writable(pool) || pool.Autoscaling != nil {
 		return step
 	}
-	size := pool.staying()
+	size := pool.remaining()
 	if scale && !d.followsAzure(pool) {
 		size = d.size(pool)
-		step.Dismiss = dismissals(pool, size)
+		step.DeleteMachines = scaleDown(pool, size)
 	}
 	if count := countFor(pool, size); count != pool.Count && (scale || awaitsLastNode(pool)) {
 		step.Update = &aks.PoolChange{Count: &count}
@@ -186,19 +191,19 @@ func (d *decision) tendOutgoing(pool *Pool, scale bool) Step {
 	return step
 }
 
-// tend brings the pool that stays in line with the manifest. A pinned pool has the given size and no
+// reconcileKept brings the pool that stays in line with the manifest. A pinned pool has the given size and no
 // autoscaler of ours, which would remove its nodes while they are still empty.
-func (d *decision) tend(pool *Pool, size int32, pinned bool) Step {
-	step := Step{Pool: pool.Name, Remove: d.removable(pool)}
+func (d *decision) reconcileKept(pool *Pool, size int32, pinned bool) Step {
+	step := Step{Pool: pool.Name, Drain: d.drainable(pool)}
 	if pool.Failure != "" {
 		d.explainFailure(pool)
 	}
 	if d.writable(pool) {
 		if !d.followsAzure(pool) {
-			step.Dismiss = dismissals(pool, size)
+			step.DeleteMachines = scaleDown(pool, size)
 		}
-		if len(step.Dismiss) == 0 {
-			step.Dismiss = remediation(pool)
+		if len(step.DeleteMachines) == 0 {
+			step.DeleteMachines = remediation(pool)
 		}
 		step.Update = d.update(pool, size, pinned)
 		step.UpgradeImage = step.Update == nil && d.wantsImage(pool) && d.imageOffered()
@@ -255,9 +260,9 @@ func (d *decision) explainPool(pool *Pool, step Step, size int32) {
 		explain(infrav1.AgentPoolUpgradingReason, "Agent pool %s is being upgraded")
 	case d.demotesLastSystemPool(pool):
 		explain(infrav1.LastSystemPoolReason, "Agent pool %s is the last System pool, so its settings wait: add another, or set mode: System")
-	case pool.leaving() > 0 && len(step.Remove) == 0:
+	case pool.deleting() > 0 && len(step.Drain) == 0:
 		explain(infrav1.LastSystemNodeReason, "The last node of System pool %s waits for another to be Ready")
-	case pool.leaving() > 0 || len(step.Dismiss) > 0:
+	case pool.deleting() > 0 || len(step.DeleteMachines) > 0:
 		explain(infrav1.AgentPoolScalingReason, "Removing nodes from agent pool %s")
 	case step.Update != nil && step.Update.Count != nil:
 		explain(infrav1.AgentPoolScalingReason, "Scaling agent pool %s")
@@ -269,8 +274,8 @@ func (d *decision) explainPool(pool *Pool, step Step, size int32) {
 		explain(infrav1.AzureBusyReason, "Changes to agent pool %s wait for an operation on the cluster to end")
 	case pool.System && d.Replicas == 0 && !d.followsAzure(pool):
 		explain(infrav1.AgentPoolInvalidReason, "System pool %s keeps one node: set the MachinePool's replicas to 1 or more")
-	case pool.serving() < size:
-		d.plan.explain(infrav1.AKSNodesNotReadyReason, fmt.Sprintf("%d of %d nodes are Ready%s", pool.serving(), size, unready(pool)))
+	case pool.ready() < size:
+		d.plan.explain(infrav1.AKSNodesNotReadyReason, fmt.Sprintf("%d of %d nodes are Ready%s", pool.ready(), size, unready(pool)))
 	case d.wantsImage(pool):
 		d.plan.explain(infrav1.NodeImageUnavailableReason, fmt.Sprintf("Node image %s is older than minimumNodeImageVersion, "+
 			"and the latest that AKS offers is %s", pool.NodeImage, cmp.Or(d.LatestNodeImage, "unknown")))
@@ -278,7 +283,7 @@ func (d *decision) explainPool(pool *Pool, step Step, size int32) {
 }
 
 func (d *decision) awaitsCluster(pool *Pool, size int32) bool {
-	return d.update(pool, size, false) != nil || d.wantsImage(pool) || (!d.followsAzure(pool) && pool.staying() != size)
+	return d.update(pool, size, false) != nil || d.wantsImage(pool) || (!d.followsAzure(pool) && pool.remaining() != size)
 }
 
 func unready(pool *Pool) string {

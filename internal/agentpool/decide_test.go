@@ -28,12 +28,12 @@ func pool(name string, revision int, shape string, nodes int32, edits ...func(*P
 	return p
 }
 
-func system(p *Pool)       { p.System = true }
-func autoscaled(p *Pool)   { p.Autoscaling = &infrav1.AKSAutoscaling{MinCount: 1, MaxCount: 9} }
-func firstLeaves(p *Pool)  { p.Nodes[0].Leaving = true }
-func firstUnready(p *Pool) { p.Nodes[0].Ready = false }
-func failed(p *Pool)       { p.State, p.Failure = "Failed", "AllocationFailed" }
-func drifted(p *Pool)      { p.Drift = []string{"tags.team"} }
+func system(p *Pool)        { p.System = true }
+func autoscaled(p *Pool)    { p.Autoscaling = &infrav1.AKSAutoscaling{MinCount: 1, MaxCount: 9} }
+func firstDeleting(p *Pool) { p.Nodes[0].Deleting = true }
+func firstUnready(p *Pool)  { p.Nodes[0].Ready = false }
+func failed(p *Pool)        { p.State, p.Failure = "Failed", "AllocationFailed" }
+func drifted(p *Pool)       { p.Drift = []string{"tags.team"} }
 
 func count(n int32) *aks.PoolChange { return &aks.PoolChange{Count: &n} }
 
@@ -44,7 +44,7 @@ type decisionCase struct {
 	steps    []Step
 	create   *Creation
 	replicas *int32
-	retiring string
+	draining string
 	reason   string
 }
 
@@ -56,7 +56,7 @@ func check(t *testing.T, cases map[string]decisionCase) {
 			assert.Equal(t, c.steps, plan.Steps)
 			assert.Equal(t, c.create, plan.Create)
 			assert.Equal(t, c.replicas, plan.Replicas)
-			assert.Equal(t, c.retiring, plan.Retiring)
+			assert.Equal(t, c.draining, plan.Draining)
 			assert.Equal(t, c.reason, plan.Reason, plan.Message)
 		})
 	}
@@ -69,12 +69,12 @@ func TestScaling(t *testing.T) {
 		"up without a template": {wanted: Wanted{Replicas: 3}, pools: []Pool{pool("a", 1, "x", 2)},
 			steps: []Step{{Pool: "a", Update: count(3)}}, reason: scaling},
 		"down names nodes and sends no count": {wanted: Wanted{Replicas: 0}, pools: []Pool{pool("a", 1, "x", 2)},
-			steps: []Step{{Pool: "a", Dismiss: []string{"a1", "a0"}}}, reason: scaling},
+			steps: []Step{{Pool: "a", DeleteMachines: []string{"a1", "a0"}}}, reason: scaling},
 		"down takes marked, then broken, then newest": {wanted: Wanted{Replicas: 1},
-			pools: []Pool{pool("a", 1, "x", 4, firstUnready, func(p *Pool) { p.Nodes[1].Unwanted = true })},
-			steps: []Step{{Pool: "a", Dismiss: []string{"a1", "a0", "a3"}}}, reason: scaling},
-		"a leaving node counts towards a scale-down": {wanted: Wanted{Replicas: 1}, pools: []Pool{pool("a", 1, "x", 2, firstLeaves)},
-			steps: []Step{{Pool: "a", Remove: []string{"a0"}}}, reason: scaling},
+			pools: []Pool{pool("a", 1, "x", 4, firstUnready, func(p *Pool) { p.Nodes[1].MarkedForDeletion = true })},
+			steps: []Step{{Pool: "a", DeleteMachines: []string{"a1", "a0", "a3"}}}, reason: scaling},
+		"a deleting node counts towards a scale-down": {wanted: Wanted{Replicas: 1}, pools: []Pool{pool("a", 1, "x", 2, firstDeleting)},
+			steps: []Step{{Pool: "a", Drain: []string{"a0"}}}, reason: scaling},
 		"down by count when Azure refills named nodes": {wanted: Wanted{Replicas: 1},
 			pools: []Pool{pool("a", 1, "x", 2, func(p *Pool) { p.Refilled = true })},
 			steps: []Step{{Pool: "a", Update: count(1)}}, reason: scaling},
@@ -82,17 +82,17 @@ func TestScaling(t *testing.T) {
 			steps: []Step{{Pool: "a", Update: count(3)}}, reason: infrav1.AgentPoolInvalidReason},
 		"new nodes do not depend on a setting": {wanted: Wanted{Replicas: 3}, pools: []Pool{pool("a", 1, "x", 2, drifted)},
 			steps: []Step{{Pool: "a", Update: count(3)}}, reason: scaling},
-		"the last System node gets its replacement first": {wanted: Wanted{Replicas: 1}, pools: []Pool{pool("a", 1, "x", 1, system, firstLeaves)},
+		"the last System node gets its replacement first": {wanted: Wanted{Replicas: 1}, pools: []Pool{pool("a", 1, "x", 1, system, firstDeleting)},
 			steps: []Step{{Pool: "a", Update: count(2)}}, reason: infrav1.LastSystemNodeReason},
 		"and waits until that is Ready": {wanted: Wanted{Replicas: 1},
-			pools:  []Pool{pool("a", 1, "x", 2, system, firstLeaves, func(p *Pool) { p.Nodes[1].Ready = false })},
+			pools:  []Pool{pool("a", 1, "x", 2, system, firstDeleting, func(p *Pool) { p.Nodes[1].Ready = false })},
 			reason: infrav1.LastSystemNodeReason},
 		"a System pool keeps a node": {wanted: Wanted{Replicas: 0}, pools: []Pool{pool("a", 1, "x", 1, system)}, reason: infrav1.AgentPoolInvalidReason},
 		"the last System pool is not demoted": {wanted: Wanted{Replicas: 1, Mode: infrav1.AKSPoolModeUser},
 			pools: []Pool{pool("a", 1, "x", 1, system, drifted)}, reason: infrav1.LastSystemPoolReason},
-		"condemned nodes go one at a time": {wanted: Wanted{Replicas: 2},
-			pools: []Pool{pool("a", 1, "x", 2, func(p *Pool) { p.Nodes[0].Unhealthy, p.Nodes[1].Unhealthy = true, true })},
-			steps: []Step{{Pool: "a", Dismiss: []string{"a0"}}}, reason: scaling},
+		"unhealthy nodes go one at a time": {wanted: Wanted{Replicas: 2},
+			pools: []Pool{pool("a", 1, "x", 2, func(p *Pool) { p.Nodes[0].NeedsRemediation, p.Nodes[1].NeedsRemediation = true, true })},
+			steps: []Step{{Pool: "a", DeleteMachines: []string{"a0"}}}, reason: scaling},
 		"no pool is made without a template": {wanted: Wanted{Replicas: 1}, reason: infrav1.NotFoundReason},
 	})
 }
@@ -138,31 +138,38 @@ func TestUpgrades(t *testing.T) {
 func TestReplacement(t *testing.T) {
 	const replacing = infrav1.AgentPoolReplacingReason
 	bounds := &infrav1.AKSAutoscaling{MinCount: 1, MaxCount: 9}
-	successor := func(nodes int32) *Creation {
-		return &Creation{Revision: 2, Predecessor: "a", PoolChange: aks.PoolChange{Settings: true, Count: &nodes, Version: version}}
+	successor := func(nodes int32, ifRefused ...Step) *Creation {
+		creation := &Creation{Revision: 2, Predecessor: "a", PoolChange: aks.PoolChange{Settings: true, Count: &nodes, Version: version}}
+		if len(ifRefused) > 0 {
+			creation.IfRefused = &ifRefused[0]
+		}
+		return creation
 	}
-	retire := func(name string) []Step { return []Step{{Pool: name, Retire: true}} }
+	deletePool := func(name string) []Step { return []Step{{Pool: name, DeletePool: true}} }
 	old, next := pool("a", 1, "x", 2), pool("b", 2, "y", 2)
 	check(t, map[string]decisionCase{
 		"the old pool is left as it is, and its version kept": {wanted: Wanted{Shape: "y", Replicas: 3, Version: "v1.33.0"},
-			pools: []Pool{pool("a", 1, "x", 2, drifted)}, create: successor(3), reason: replacing},
+			pools: []Pool{pool("a", 1, "x", 2, drifted)}, create: successor(3, Step{Pool: "a", Update: count(3)}), reason: replacing},
 		"an autoscaled pool is replaced at its live size": {wanted: Wanted{Shape: "y", Replicas: 5, Autoscaling: bounds},
 			pools: []Pool{pool("a", 1, "x", 5, autoscaled)}, create: successor(5), reason: replacing},
 		"which the new pool follows until it takes over": {wanted: Wanted{Shape: "y", Replicas: 3, Autoscaling: bounds},
 			pools: []Pool{next, pool("a", 1, "x", 3, autoscaled)}, steps: []Step{{Pool: "b", Update: count(3)}}, reason: replacing},
 		"no drain before the nodes are Ready": {wanted: Wanted{Shape: "y", Replicas: 2}, pools: []Pool{pool("b", 2, "y", 2, firstUnready), old}, reason: replacing},
-		"then the old pool goes":              {wanted: Wanted{Shape: "y", Replicas: 2}, pools: []Pool{next, old}, steps: retire("a"), retiring: "a", reason: replacing},
-		"also without a template":             {wanted: Wanted{Replicas: 2}, pools: []Pool{next, old}, steps: retire("a"), retiring: "a", reason: replacing},
+		"then the old pool goes":              {wanted: Wanted{Shape: "y", Replicas: 2}, pools: []Pool{next, old}, steps: deletePool("a"), draining: "a", reason: replacing},
+		"also without a template":             {wanted: Wanted{Replicas: 2}, pools: []Pool{next, old}, steps: deletePool("a"), draining: "a", reason: replacing},
 		"a failed new pool leaves the old untouched": {wanted: Wanted{Shape: "y", Replicas: 2}, pools: []Pool{pool("b", 2, "y", 2, failed), old},
 			steps: []Step{{Pool: "b", Update: &aks.PoolChange{}}}, reason: infrav1.AgentPoolFailedReason},
-		"the old pool scales while the new one is refused": {wanted: Wanted{Shape: "y", Replicas: 1}, pools: []Pool{old}, seen: Seen{CreateRefused: true},
-			create: successor(1), steps: []Step{{Pool: "a", Dismiss: []string{"a1"}}}, reason: replacing},
-		"a revert removes the new pool": {wanted: Wanted{Shape: "x", Replicas: 2}, pools: []Pool{next, old}, seen: Seen{Retiring: "a"},
-			steps: retire("b"), retiring: "b", reason: replacing},
+		"the old pool scales while the new one is refused": {wanted: Wanted{Shape: "y", Replicas: 1}, pools: []Pool{old},
+			create: successor(1, Step{Pool: "a", DeleteMachines: []string{"a1"}}), reason: replacing},
+		"a revert removes the new pool": {wanted: Wanted{Shape: "x", Replicas: 2}, pools: []Pool{next, old}, seen: Seen{Draining: "a"},
+			steps: deletePool("b"), draining: "b", reason: replacing},
+		"unless the old one's Machines are all being deleted": {wanted: Wanted{Shape: "x", Replicas: 1},
+			pools: []Pool{next, pool("a", 1, "x", 1, firstDeleting)}, seen: Seen{Draining: "a"},
+			steps: append(deletePool("a"), Step{Pool: "b", DeleteMachines: []string{"b1"}}), draining: "a", reason: replacing},
 		"a second change drops the pool in between": {wanted: Wanted{Shape: "z", Replicas: 2}, pools: []Pool{next, old},
-			steps: retire("b"), retiring: "b", reason: replacing},
-		"or finishes a drain that has begun": {wanted: Wanted{Shape: "z", Replicas: 2}, pools: []Pool{next, old}, seen: Seen{Retiring: "a"},
-			steps: retire("a"), retiring: "a", reason: replacing},
+			steps: deletePool("b"), draining: "b", reason: replacing},
+		"or finishes a drain that has begun": {wanted: Wanted{Shape: "z", Replicas: 2}, pools: []Pool{next, old}, seen: Seen{Draining: "a"},
+			steps: deletePool("a"), draining: "a", reason: replacing},
 		"the last System pool is not replaced by a User pool": {wanted: Wanted{Shape: "y", Replicas: 2, Mode: infrav1.AKSPoolModeUser},
 			pools: []Pool{next, pool("a", 1, "x", 2, system)}, reason: infrav1.LastSystemPoolReason},
 	})

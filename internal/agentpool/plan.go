@@ -27,14 +27,15 @@ type Wanted struct {
 	MinimumNodeImage string
 }
 
+// AllPools stands for the agent pools of an AKSMachinePool that is deleted or superseded. No pool can have this name.
+const AllPools = "*"
+
 // Seen is the state of Azure and of the workload cluster.
 type Seen struct {
 	// Pools are this AKSMachinePool's agent pools, newest first.
 	Pools []Pool
-	// Retiring names the pool whose drain has begun.
-	Retiring string
-	// CreateRefused means that Azure refused the last attempt to create a pool.
-	CreateRefused bool
+	// Draining names the pool whose drain has begun, or is AllPools.
+	Draining string
 	// OtherSystemPool means that the cluster keeps a System pool whatever becomes of these.
 	OtherSystemPool bool
 
@@ -51,8 +52,8 @@ type Pool struct {
 	Nodes []Node
 	// Busy means that an operation on the pool is running.
 	Busy bool
-	// Going means that Azure is deleting the pool.
-	Going bool
+	// Deleting means that Azure is deleting the pool.
+	Deleting bool
 	// Failure says why the last operation failed. It stays while that operation is tried again.
 	Failure string
 	// Refilled means that Azure answered the removal of named nodes by making others, and kept the count.
@@ -67,12 +68,12 @@ type Node struct {
 	Ready bool
 	// Outdated means that it runs an older version or image than its pool.
 	Outdated bool
-	// Leaving means that its Machine is being deleted.
-	Leaving bool
-	// Unwanted means that it was marked to go first in a scale-down.
-	Unwanted bool
-	// Unhealthy means that a MachineHealthCheck asks for it to be replaced.
-	Unhealthy bool
+	// Deleting means that its Machine is being deleted.
+	Deleting bool
+	// MarkedForDeletion means that it was marked to go first in a scale-down.
+	MarkedForDeletion bool
+	// NeedsRemediation means that a MachineHealthCheck asks for it to be replaced.
+	NeedsRemediation bool
 }
 
 // Plan is what to do next. The zero Plan, apart from Keep, means that all is as wanted.
@@ -83,8 +84,8 @@ type Plan struct {
 	Create *Creation
 	// Steps holds the work on each existing pool that has any.
 	Steps []Step
-	// Retiring names the pool that is on its way out, even while its drain is suspended.
-	Retiring string
+	// Draining names the pool that is on its way out, even while its drain is suspended.
+	Draining string
 	// Replicas is the live count to write to the MachinePool.
 	Replicas *int32
 	// Replacing means that the pool spans, or is about to span, two agent pools.
@@ -99,21 +100,23 @@ type Creation struct {
 	// Predecessor names the pool that it replaces.
 	Predecessor string
 	aks.PoolChange
+	// IfRefused replaces the predecessor's step when Azure refuses the new pool, so that it follows the replicas meanwhile.
+	IfRefused *Step
 }
 
 // Step is the work on one agent pool.
 type Step struct {
 	Pool string
-	// Dismiss names the nodes whose Machines are to be deleted.
-	Dismiss []string
-	// Remove names the leaving nodes to drain, and then to delete in Azure.
-	Remove []string
+	// DeleteMachines names the nodes whose Machines are to be deleted.
+	DeleteMachines []string
+	// Drain names the deleting nodes to drain, and then to delete in Azure.
+	Drain []string
 	// Update is a write to the pool. An empty change resubmits it.
 	Update *aks.PoolChange
 	// UpgradeImage starts a node image upgrade.
 	UpgradeImage bool
-	// Retire drains the whole pool and deletes it.
-	Retire bool
+	// DeletePool drains the whole pool and deletes it.
+	DeletePool bool
 }
 
 // Acts reports whether the plan changes anything.
@@ -126,8 +129,12 @@ func (p *Plan) explain(reason, message string) {
 	}
 }
 
+func (s Step) empty() bool {
+	return len(s.DeleteMachines)+len(s.Drain) == 0 && s.Update == nil && !s.UpgradeImage && !s.DeletePool
+}
+
 func (p *Plan) add(step Step) {
-	if len(step.Dismiss)+len(step.Remove) > 0 || step.Update != nil || step.UpgradeImage || step.Retire {
+	if !step.empty() {
 		p.Steps = append(p.Steps, step)
 	}
 }
@@ -147,6 +154,9 @@ func (p *Pool) upgrading() bool {
 	return p.Upgrading() || (p.Failed() && p.count(func(n Node) bool { return n.Outdated }) > 0)
 }
 
-func (p *Pool) leaving() int32 { return p.count(func(n Node) bool { return n.Leaving }) }
-func (p *Pool) staying() int32 { return p.count(func(n Node) bool { return !n.Leaving }) }
-func (p *Pool) serving() int32 { return p.count(func(n Node) bool { return n.Ready && !n.Leaving }) }
+// pastDrain reports whether the deletion of a pool has gone too far to be called off: all its Machines are being deleted.
+func (p *Pool) pastDrain() bool { return len(p.Nodes) > 0 && p.remaining() == 0 }
+
+func (p *Pool) deleting() int32  { return p.count(func(n Node) bool { return n.Deleting }) }
+func (p *Pool) remaining() int32 { return p.count(func(n Node) bool { return !n.Deleting }) }
+func (p *Pool) ready() int32     { return p.count(func(n Node) bool { return n.Ready && !n.Deleting }) }

@@ -125,14 +125,14 @@ func (c explainedCredential) GetToken(ctx context.Context, options policy.TokenR
 	if err == nil {
 		return token, nil
 	}
-	explained := &Error{Kind: Unavailable, Message: err.Error()}
+	explained := &Error{Class: Unavailable, Message: err.Error()}
 	if failed, ok := errors.AsType[*azidentity.AuthenticationFailedError](err); ok && failed.RawResponse != nil {
 		explained = entraError(failed.RawResponse)
 	}
 	if secret := c.identity.secretText(infrav1.ClientSecretKey); secret != "" {
 		explained.Message = strings.NewReplacer(secret, "[redacted]", url.QueryEscape(secret), "[redacted]").Replace(explained.Message)
 	}
-	explained.Message = steady(fmt.Sprintf("signing in as CapstanIdentity %s: %s", c.identity.Name, explained.Message))
+	explained.Message = stableMessage(fmt.Sprintf("signing in as CapstanIdentity %s: %s", c.identity.Name, explained.Message))
 	return azcore.AccessToken{}, explained
 }
 
@@ -145,13 +145,13 @@ func entraError(response *http.Response) *Error {
 	if payload, err := runtime.Payload(response); err != nil || json.Unmarshal(payload, &body) != nil {
 		body.Description = response.Status
 	}
-	found := &Error{Kind: Unauthenticated, Status: response.StatusCode, Code: body.Error, Message: body.Description}
+	found := &Error{Class: Unauthenticated, Status: response.StatusCode, Code: body.Error, Message: body.Description}
 	if len(body.Codes) > 0 {
 		found.Code = "AADSTS" + strconv.Itoa(body.Codes[0])
 		found.Message = strings.TrimPrefix(found.Message, found.Code+": ")
 	}
 	if response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusTooManyRequests {
-		found.Kind = Unavailable
+		found.Class = Unavailable
 	}
 	return found
 }

@@ -11,28 +11,28 @@ import (
 	"time"
 )
 
-// Kind sorts errors by what a caller should do about them.
-type Kind string
+// Class sorts errors by what a caller should do about them.
+type Class string
 
 const (
 	// Refused needs someone to fix a cause: quota, policy, access, a lock, a bad value.
-	Refused Kind = "Refused"
+	Refused Class = "Refused"
 	// NotFound means that the resource, its parent, or something it refers to does not exist.
-	NotFound Kind = "NotFound"
+	NotFound Class = "NotFound"
 	// Busy means that another operation is in the way.
-	Busy Kind = "Busy"
+	Busy Class = "Busy"
 	// Throttled means that a request budget is spent.
-	Throttled Kind = "Throttled"
+	Throttled Class = "Throttled"
 	// Unauthenticated means that the credentials were not accepted.
-	Unauthenticated Kind = "Unauthenticated"
+	Unauthenticated Class = "Unauthenticated"
 	// Unavailable means that no verdict came. A write may or may not have been applied.
-	Unavailable Kind = "Unavailable"
+	Unavailable Class = "Unavailable"
 )
 
 // Error is what Azure said about a call or an operation. Its text is fit for a condition: it holds
 // no secret, and nothing that differs from one try to the next.
 type Error struct {
-	Kind Kind
+	Class Class
 	// Status is the HTTP status. It is 0 for a failed operation and when no answer came.
 	Status  int
 	Code    string
@@ -55,10 +55,10 @@ func AsError(err error) *Error {
 	return found
 }
 
-// Is reports whether err is an Azure error of the given kind.
-func Is(err error, kind Kind) bool {
+// Is reports whether err is an Azure error of the given class.
+func Is(err error, class Class) bool {
 	found := AsError(err)
-	return found != nil && found.Kind == kind
+	return found != nil && found.Class == class
 }
 
 // IsNotFound reports whether the resource, its parent or something it refers to does not exist.
@@ -118,14 +118,16 @@ func parseError(status int, body []byte) *Error {
 			found.Message = fmt.Sprintf("Azure answered %d %s", status, http.StatusText(status))
 		}
 	}
-	found.Kind = classify(found)
-	found.Message = steady(found.Message)
+	found.Class = classify(found)
+	found.Message = stableMessage(found.Message)
 	return found
 }
 
 var busyCodes = []string{
 	"AnotherOperationInProgress", "EtagMismatch", "PreconditionFailed", "OperationPreempted",
 	"AKSOperationPreempted", "AKSOperationPreemptedByDelete",
+	// After a failed create Azure holds the network interface for three minutes.
+	"NicReservedForAnotherVm",
 	// The network provider sends these two with a 429, though they are not throttling.
 	// https://learn.microsoft.com/azure/azure-resource-manager/management/request-limits-and-throttling
 	"RetryableError", "RetryableErrorDueToAnotherOperation",
@@ -134,7 +136,7 @@ var busyCodes = []string{
 // OperationNotAllowed stands for busy, for quota and for flat refusals. Only the message tells them apart.
 var busyMessage = regexp.MustCompile(`(?i)in[ -]progress|another operation|is being |marked for deletion`)
 
-func classify(e *Error) Kind {
+func classify(e *Error) Class {
 	switch {
 	case HasCode(e, busyCodes...), e.Status == http.StatusPreconditionFailed,
 		e.Code == "OperationNotAllowed" && busyMessage.MatchString(e.Message):
@@ -158,9 +160,9 @@ const maxMessageLength = 1500
 var perTryText = regexp.MustCompile(`(?i)(trace|correlation|tracking|activity|request|operation) ?id\b[^0-9a-z]{0,4}(is )?'?[0-9a-f-]{36}'?\.?` +
 	`|(timestamp: )?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)?`)
 
-// steady drops trace IDs and times. A message that changed on every try would rewrite
+// stableMessage drops trace IDs and times. A message that changed on every try would rewrite
 // the condition each time, and each write would wake the controller and defeat its back-off.
-func steady(message string) string {
+func stableMessage(message string) string {
 	message = strings.Join(strings.Fields(perTryText.ReplaceAllString(message, "")), " ")
 	if len(message) > maxMessageLength {
 		message = strings.ToValidUTF8(message[:maxMessageLength], "") + "..."

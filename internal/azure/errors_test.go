@@ -11,7 +11,7 @@ func TestErrorsAreSortedByWhatToDo(t *testing.T) {
 	for name, c := range map[string]struct {
 		status int
 		body   string
-		kind   Kind
+		class  Class
 		text   string
 	}{
 		"nested":          {404, `{"error":{"code":"ResourceNotFound","message":"gone"}}`, NotFound, "ResourceNotFound: gone"},
@@ -28,14 +28,14 @@ func TestErrorsAreSortedByWhatToDo(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			err := fmt.Errorf("%w", parseError(c.status, []byte(c.body)))
-			require.True(t, Is(err, c.kind), "got %s", AsError(err).Kind)
+			require.True(t, Is(err, c.class), "got %s", AsError(err).Class)
 			require.EqualError(t, err, c.text)
 		})
 	}
 }
 
 func TestMessagesDoNotChangeFromTryToTry(t *testing.T) {
-	require.Equal(t, "Invalid secret for app '22222222-2222-2222-2222-222222222222'.", steady(
+	require.Equal(t, "Invalid secret for app '22222222-2222-2222-2222-222222222222'.", stableMessage(
 		"Invalid secret for app '22222222-2222-2222-2222-222222222222'.\r\nTrace ID: 0f8fad5b-d9cb-469f-a165-70867728950e\r\n"+
 			"Correlation ID: 7c9e6679-7425-40de-944b-e07fc1f90ae7\r\nTimestamp: 2026-01-02 03:04:05Z"))
 }

@@ -31,7 +31,7 @@ func newShelf(exists map[string]string) *shelf {
 			if state, found := s.exists[id]; found {
 				return state, nil
 			}
-			return "", &Error{Kind: NotFound}
+			return "", &Error{Class: NotFound}
 		},
 		List: func(context.Context) (map[string]string, error) {
 			s.lists++
@@ -99,7 +99,7 @@ func TestWhatIsStillChangingIsReadAgain(t *testing.T) {
 
 func TestARefusedListFallsBackToGets(t *testing.T) {
 	s := newShelf(map[string]string{testVM: "Succeeded"})
-	s.listed, s.listErr = nil, &Error{Kind: Refused, Status: http.StatusForbidden}
+	s.listed, s.listErr = nil, &Error{Class: Refused, Status: http.StatusForbidden}
 	require.Equal(t, "Succeeded", s.readAfter(t, 0, testVM))
 	require.Empty(t, s.readAfter(t, 0, testVM+"2"))
 	require.Equal(t, 1, s.lists)

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
 )
 
 const hashLength = 8
@@ -38,6 +40,39 @@ func GroupID(subscriptionID, group string) string {
 // ID returns the ID of a resource. Its type is written like Microsoft.Compute/virtualMachines.
 func ID(subscriptionID, group, resourceType, name string) string {
 	return GroupID(subscriptionID, group) + "/providers/" + resourceType + "/" + name
+}
+
+// ParsedID holds the parts of a resource ID, spelt as they were.
+type ParsedID struct {
+	SubscriptionID, Group string
+	// Type is written like Microsoft.Compute/virtualMachines.
+	Type, Name string
+	// ParentID is the ID of the resource, or else the group, that holds this one.
+	ParentID string
+}
+
+// ParseID takes a resource ID apart. On an error all parts are empty, which suits an ID that is unset.
+func ParseID(id string) (ParsedID, error) {
+	parsed, err := arm.ParseResourceID(id)
+	if err != nil {
+		return ParsedID{}, err
+	}
+	parts := ParsedID{SubscriptionID: parsed.SubscriptionID, Group: parsed.ResourceGroupName, Type: parsed.ResourceType.String(), Name: parsed.Name}
+	if parsed.Parent != nil {
+		parts.ParentID = id[:min(len(id), len(parsed.Parent.String()))]
+	}
+	return parts, nil
+}
+
+// ProviderID spells a VM's ID as cloud-provider-azure does on its Node, with subscription and group in lower case.
+// Cluster API matches the two with case. It is empty for what is no resource ID.
+func ProviderID(vmID string) string {
+	parsed, err := ParseID(vmID)
+	if err != nil || parsed.Group == "" {
+		return ""
+	}
+	group := GroupID(parsed.SubscriptionID, strings.ToLower(parsed.Group))
+	return "azure://" + group + vmID[len(GroupID(parsed.SubscriptionID, parsed.Group)):]
 }
 
 // SameID compares resource IDs as Azure does, without case.

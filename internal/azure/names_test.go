@@ -34,9 +34,9 @@ func TestLocationsCompareWithoutCaseOrSpaces(t *testing.T) {
 	require.ErrorIs(t, err, ErrNoLocation)
 }
 
-func TestMarks(t *testing.T) {
-	require.True(t, Marked(map[string]string{"Capstan-Cluster": "a/b"}, Mark("a", "b")))
-	require.False(t, Marked(map[string]string{MarkTag: "a/c"}, Mark("a", "b")))
-	require.False(t, Marked(nil, ""))
+func TestOwnerTags(t *testing.T) {
+	require.True(t, OwnedBy(map[string]string{"Capstan-Cluster": "a/b"}, OwnerTag("a", "b")))
+	require.False(t, OwnedBy(map[string]string{OwnerTagKey: "a/c"}, OwnerTag("a", "b")))
+	require.False(t, OwnedBy(nil, ""))
 	require.Equal(t, map[string]string{"team": "b"}, MergeTags(map[string]string{"Team": "a"}, map[string]string{"team": "b"}))
 }

@@ -25,18 +25,27 @@ type Operation struct {
 	// Method is the HTTP method of the write, and empty if none is known.
 	Method string
 	// Action is the last part of a POST's path, in lower case, such as "deletemachines".
-	Action    string
-	Running   bool
-	StartedAt time.Time
+	Action             string
+	Running            bool
+	StartedAt, EndedAt time.Time
 	// Err is the *Error that the operation ended with, or nil.
 	Err error
-	// Failures counts the operations with this method that failed in a row.
-	Failures int
-	// LastFailure is the latest of them. It stays while the write is tried again.
+	// LastFailure is the latest failure of an operation with this method. It stays while the write is tried again.
 	LastFailure error
-	// RetryAt is when a failed write may be sent again. It backs off with Failures.
-	RetryAt time.Time
+
+	digest string
 }
+
+// Is reports whether the operation is that of a write.
+func (o Operation) Is(w Write) bool {
+	return o.Method == w.Method && o.Action == w.Action && o.digest == w.Digest
+}
+
+// Deleting reports whether the operation is a DELETE that has not ended.
+func (o Operation) Deleting() bool { return o.Running && o.Method == http.MethodDelete }
+
+// Succeeded reports whether the operation was seen to end well.
+func (o Operation) Succeeded() bool { return !o.EndedAt.IsZero() && o.Err == nil }
 
 // Operation returns the last long-running write to a resource, polling it if it was running and a poll is due.
 func (s *Session) Operation(ctx context.Context, resourceID string) Operation {
@@ -50,10 +59,10 @@ func (s *Session) Operation(ctx context.Context, resourceID string) Operation {
 	}
 	response, err := s.poll(ctx, tracked.url) //nolint:bodyclose // The SDK has read and closed it.
 	switch {
-	case IsThrottled(err):
+	case IsThrottled(err) && s.Now().Sub(tracked.answeredAt) < s.settings.SyncPeriod:
 		return tracked.Operation
 	case err == nil:
-		tracked.failedPolls, tracked.nextPoll = 0, s.ledger.nextPoll(response)
+		tracked.failedPolls, tracked.nextPoll, tracked.answeredAt = 0, s.ledger.nextPoll(response), s.Now()
 		if ended, failure := outcome(response, tracked.byStatusCode); ended {
 			s.end(&tracked.Operation, failure)
 		}
@@ -69,13 +78,8 @@ func (s *Session) Operation(ctx context.Context, resourceID string) Operation {
 }
 
 func (s *Session) end(operation *Operation, failure error) {
-	operation.Running, operation.Err, operation.LastFailure = false, failure, failure
-	if failure == nil {
-		operation.Failures = 0
-		return
-	}
-	operation.Failures++
-	operation.RetryAt = s.Now().Add(min(s.settings.PollInterval<<min(operation.Failures, 10), s.settings.SyncPeriod))
+	operation.Running, operation.EndedAt, operation.Err = false, s.Now(), failure
+	operation.LastFailure = retryAfterError(failure, s.settings.PollInterval)
 }
 
 // poll asks our own endpoint, whatever host the URL names, so that the token goes nowhere else.

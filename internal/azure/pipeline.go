@@ -92,7 +92,7 @@ func (p callPolicy) Do(request *policy.Request) (*http.Response, error) {
 	body, _ := runtime.Payload(response)
 	failure := parseError(status, body)
 	failure.RetryAfter = retryAfter(response)
-	if failure.Kind == Throttled {
+	if failure.Class == Throttled {
 		metrics.AzureThrottled.WithLabelValues(subscription, "azure").Inc()
 		p.throttle.backOff(call, failure)
 	}
@@ -107,7 +107,7 @@ func unanswered(err error) *Error {
 	if withPorts, ok := errors.AsType[*net.OpError](err); ok {
 		err = withPorts.Err
 	}
-	return &Error{Kind: Unavailable, Message: steady("no answer from Azure: " + err.Error())}
+	return &Error{Class: Unavailable, Message: stableMessage("no answer from Azure: " + err.Error())}
 }
 
 func retryAfter(response *http.Response) time.Duration {

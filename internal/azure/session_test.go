@@ -159,7 +159,7 @@ func TestAnOperationIsFollowedToItsFailureAndThenToSuccess(t *testing.T) {
 	}
 	failed := deleted()
 	require.True(t, azure.HasCode(failed.Err, "ResourceGroupDeletionBlocked"), "%v", failed.Err)
-	require.Equal(t, 1, failed.Failures)
+	require.ErrorIs(t, failed.LastFailure, failed.Err)
 	require.NoError(t, deleted().Err)
 	require.Empty(t, simulator.ResourceIDs())
 }

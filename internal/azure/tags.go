@@ -1,19 +1,21 @@
 package azure
 
 import (
+	"errors"
+	"fmt"
 	"maps"
 	"strings"
 )
 
 const (
-	// MarkTag is the tag that says which cluster a resource belongs to.
-	MarkTag = "capstan-cluster"
+	// OwnerTagKey is the tag that says which cluster a resource belongs to.
+	OwnerTagKey = "capstan-cluster"
 	// ReservedTagPrefix starts the key of every tag that only Capstan may set.
 	ReservedTagPrefix = "capstan-"
 )
 
-// Mark is the value of MarkTag for a cluster. It holds no UID, so it survives a move and a re-apply.
-func Mark(namespace, clusterName string) string { return namespace + "/" + clusterName }
+// OwnerTag is the value of OwnerTagKey for a cluster. It holds no UID, so it survives a move and a re-apply.
+func OwnerTag(namespace, clusterName string) string { return namespace + "/" + clusterName }
 
 // Tag returns a tag's value. Azure matches tag keys without case.
 func Tag(tags map[string]string, key string) string {
@@ -25,9 +27,9 @@ func Tag(tags map[string]string, key string) string {
 	return ""
 }
 
-// Marked reports whether tags carry a cluster's mark.
-func Marked(tags map[string]string, mark string) bool {
-	return mark != "" && Tag(tags, MarkTag) == mark
+// OwnedBy reports whether tags carry a cluster's owner tag.
+func OwnedBy(tags map[string]string, ownerTag string) bool {
+	return ownerTag != "" && Tag(tags, OwnerTagKey) == ownerTag
 }
 
 // MergeTags lays sets of tags over each other. Later ones win, whatever the case of their keys.
@@ -60,4 +62,33 @@ func ToPointers(plain map[string]string) map[string]*string {
 		pointers[key] = &value
 	}
 	return pointers
+}
+
+// ConflictError means that a resource of the wanted name exists without the cluster's owner tag.
+type ConflictError struct {
+	// What names the resource.
+	What string
+	// Wanted is the cluster's owner tag, and Found the one that the resource has instead, if any.
+	Wanted, Found string
+}
+
+func (e *ConflictError) Error() string {
+	if e.Found == "" {
+		return fmt.Sprintf("%s exists without the tag %s: %s, so it is left alone: remove it, or use another resource group", e.What, OwnerTagKey, e.Wanted)
+	}
+	return fmt.Sprintf("%s belongs to the cluster %s, so it is left alone: use another resource group", e.What, e.Found)
+}
+
+// CheckOwner returns a ConflictError unless tags carry a cluster's owner tag.
+func CheckOwner(what string, tags map[string]string, ownerTag string) error {
+	if OwnedBy(tags, ownerTag) {
+		return nil
+	}
+	return &ConflictError{What: what, Wanted: ownerTag, Found: Tag(tags, OwnerTagKey)}
+}
+
+// IsConflict reports whether err is a ConflictError.
+func IsConflict(err error) bool {
+	_, is := errors.AsType[*ConflictError](err)
+	return is
 }

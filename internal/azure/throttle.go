@@ -52,9 +52,9 @@ type throttle struct {
 	factor float64
 	clock  clock.PassiveClock
 
-	mu      sync.Mutex
-	buckets map[limit]*bucket
-	sweptAt time.Time
+	mu        sync.Mutex
+	buckets   map[limit]*bucket
+	expiredAt time.Time
 }
 
 type bucket struct {
@@ -70,7 +70,7 @@ func newThrottle(factor float64, clock clock.PassiveClock) *throttle {
 func (t *throttle) admit(ctx context.Context, c call) error {
 	wait, spent := t.take(limitsOf(c), reserveFor(ctx, c))
 	if wait > longestWait {
-		return &Error{Kind: Throttled, RetryAfter: wait, Message: "waiting for the subscription's budget of " + spent}
+		return &Error{Class: Throttled, RetryAfter: wait, Message: "waiting for the subscription's budget of " + spent}
 	}
 	if wait <= 0 {
 		return nil
@@ -88,7 +88,7 @@ func (t *throttle) take(limits []limit, reserve float64) (wait time.Duration, em
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	now := t.clock.Now()
-	t.sweep(now)
+	t.expire(now)
 	for _, l := range limits {
 		b := t.bucket(l)
 		needed := 1.0
@@ -130,12 +130,12 @@ func (t *throttle) bucket(l limit) *bucket {
 	return t.buckets[l]
 }
 
-// sweep drops full buckets, which are the same as new ones.
-func (t *throttle) sweep(now time.Time) {
-	if now.Sub(t.sweptAt) < time.Minute {
+// expire drops full buckets, which are the same as new ones.
+func (t *throttle) expire(now time.Time) {
+	if now.Sub(t.expiredAt) < time.Minute {
 		return
 	}
-	t.sweptAt = now
+	t.expiredAt = now
 	maps.DeleteFunc(t.buckets, func(_ limit, b *bucket) bool {
 		return b.TokensAt(now) >= float64(b.Burst()) && now.After(b.closedUntil)
 	})

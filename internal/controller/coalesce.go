@@ -12,8 +12,8 @@ import (
 
 // Coalesced wakes a group for the events of its members, a tenth of a poll interval later. A pass over a
 // group reads every member, so without the wait a scale-up would cost the square of the group's size.
-func (e *Env) Coalesced(groups handler.MapFunc) handler.EventHandler {
-	delay := e.PollInterval / 10
+func (f *Frame) Coalesced(groups handler.MapFunc) handler.EventHandler {
+	delay := f.PollInterval / 10
 	type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 	// The queue keeps one entry for each group, with the earliest of its times.
 	wake := func(ctx context.Context, q queue, members ...client.Object) {

@@ -18,8 +18,8 @@ func TestABurstOfEventsCostsOnePassAndLaterEventsDoNotPutItOff(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		queue := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[ctrl.Request]())
 		defer queue.ShutDown()
-		env := &Env{Settings: Settings{PollInterval: 10 * time.Second}}
-		wake := env.Coalesced(func(context.Context, client.Object) []ctrl.Request { return []ctrl.Request{{}} })
+		frame := &Frame{Settings: Settings{PollInterval: 10 * time.Second}}
+		wake := frame.Coalesced(func(context.Context, client.Object) []ctrl.Request { return []ctrl.Request{{}} })
 
 		for range 100 {
 			require.Zero(t, queue.Len())

@@ -1,38 +1,15 @@
 package controller
 
 import (
-	"errors"
-	"fmt"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
-	"github.com/capstan-provider/capstan/internal/azure"
 )
 
 const maxConditionMessage = 8000
-
-// Problem is an error that knows which reason a condition should give for it.
-type Problem struct {
-	Reason  string
-	Message string
-	// Waiting marks a normal stage, which is polled for and not logged. Other problems back off.
-	Waiting bool
-}
-
-func (p *Problem) Error() string { return p.Message }
-
-// Problemf returns a Problem that someone must fix.
-func Problemf(reason, format string, args ...any) error {
-	return &Problem{Reason: reason, Message: fmt.Sprintf(format, args...)}
-}
-
-// Waitingf returns a Problem that passes by itself.
-func Waitingf(reason, format string, args ...any) error {
-	return &Problem{Reason: reason, Message: fmt.Sprintf(format, args...), Waiting: true}
-}
 
 // True returns a condition that holds.
 func True(conditionType, reason, message string) metav1.Condition {
@@ -63,29 +40,6 @@ func Failed(conditionType string, err error) metav1.Condition {
 		return Unknown(conditionType, reason, err.Error())
 	default:
 		return False(conditionType, reason, err.Error())
-	}
-}
-
-// Reason returns the condition reason for an error.
-func Reason(err error) string {
-	if problem, ok := errors.AsType[*Problem](err); ok {
-		return problem.Reason
-	}
-	fromAzure := azure.AsError(err)
-	if fromAzure == nil {
-		return infrav1.InternalErrorReason
-	}
-	switch fromAzure.Kind {
-	case azure.Busy:
-		return infrav1.AzureBusyReason
-	case azure.Throttled:
-		return infrav1.AzureThrottledReason
-	case azure.Unauthenticated:
-		return infrav1.AuthenticationFailedReason
-	case azure.Unavailable:
-		return infrav1.AzureUnavailableReason
-	default:
-		return infrav1.AzureRefusedReason
 	}
 }
 

@@ -24,22 +24,22 @@ import (
 const passTimeout = 3 * time.Minute
 
 // Options are the options of every controller. Failures back off up to half a sync period.
-func (e *Env) Options() crcontroller.Options {
+func (f *Frame) Options() crcontroller.Options {
 	return crcontroller.Options{
-		MaxConcurrentReconciles: e.Concurrency,
+		MaxConcurrentReconciles: f.Concurrency,
 		ReconciliationTimeout:   passTimeout,
-		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](e.PollInterval/4, e.SyncPeriod/2),
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](f.PollInterval/4, f.SyncPeriod/2),
 	}
 }
 
 // Builder starts a controller for a kind that belongs to a cluster. Beside the kind itself it watches
 // what all such kinds depend on: the Cluster, the CapstanCluster and the identity.
-func (e *Env) Builder(mgr ctrl.Manager, name string, object client.Object, list client.ObjectList) *builder.Builder {
-	inCluster := e.InCluster(list)
-	return ctrl.NewControllerManagedBy(mgr).Named(name).For(object).WithOptions(e.Options()).
+func (f *Frame) Builder(mgr ctrl.Manager, name string, object client.Object, list client.ObjectList) *builder.Builder {
+	inCluster := f.InCluster(list)
+	return ctrl.NewControllerManagedBy(mgr).Named(name).For(object).WithOptions(f.Options()).
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(inCluster), builder.WithPredicates(OnChange(clusterChanged))).
 		Watches(&infrav1.CapstanCluster{}, handler.EnqueueRequestsFromMapFunc(inCluster), builder.WithPredicates(OnChange(capstanClusterChanged))).
-		Watches(&infrav1.CapstanIdentity{}, handler.EnqueueRequestsFromMapFunc(e.usingIdentity(inCluster)))
+		Watches(&infrav1.CapstanIdentity{}, handler.EnqueueRequestsFromMapFunc(f.usingIdentity(inCluster)))
 }
 
 // OnChange passes creations, deletions, and the updates that changed says matter.
@@ -69,7 +69,7 @@ func capstanClusterChanged(before, after *infrav1.CapstanCluster) bool {
 }
 
 // InCluster maps a Cluster, or any object of one, to that cluster's objects of the list's kind.
-func (e *Env) InCluster(list client.ObjectList) handler.MapFunc {
+func (f *Frame) InCluster(list client.ObjectList) handler.MapFunc {
 	return func(ctx context.Context, object client.Object) []ctrl.Request {
 		name := ClusterName(object)
 		if _, isCluster := object.(*clusterv1.Cluster); isCluster {
@@ -78,15 +78,15 @@ func (e *Env) InCluster(list client.ObjectList) handler.MapFunc {
 		if name == "" {
 			return nil
 		}
-		return e.Requests(ctx, list, client.InNamespace(object.GetNamespace()), client.MatchingLabels{clusterv1.ClusterNameLabel: name})
+		return f.Requests(ctx, list, client.InNamespace(object.GetNamespace()), client.MatchingLabels{clusterv1.ClusterNameLabel: name})
 	}
 }
 
 // Requests returns a request for each cached object of the list's kind that the options select.
-func (e *Env) Requests(ctx context.Context, kind client.ObjectList, options ...client.ListOption) []ctrl.Request {
+func (f *Frame) Requests(ctx context.Context, kind client.ObjectList, options ...client.ListOption) []ctrl.Request {
 	list := kind.DeepCopyObject().(client.ObjectList) //nolint:forcetypeassert // A copy has its original's type.
 	var requests []ctrl.Request
-	err := e.Client.List(ctx, list, append(options, client.UnsafeDisableDeepCopy)...)
+	err := f.Client.List(ctx, list, append(options, client.UnsafeDisableDeepCopy)...)
 	if err == nil {
 		err = meta.EachListItem(list, func(item runtime.Object) error {
 			if object, ok := item.(client.Object); ok {
@@ -101,10 +101,10 @@ func (e *Env) Requests(ctx context.Context, kind client.ObjectList, options ...c
 	return requests
 }
 
-func (e *Env) usingIdentity(inCluster handler.MapFunc) handler.MapFunc {
+func (f *Frame) usingIdentity(inCluster handler.MapFunc) handler.MapFunc {
 	return func(ctx context.Context, identity client.Object) []ctrl.Request {
 		clusters := &infrav1.CapstanClusterList{}
-		if err := e.Client.List(ctx, clusters, client.UnsafeDisableDeepCopy); err != nil {
+		if err := f.Client.List(ctx, clusters, client.UnsafeDisableDeepCopy); err != nil {
 			ctrl.LoggerFrom(ctx).Error(err, "Could not list the clusters to wake")
 		}
 		var requests []ctrl.Request

@@ -78,7 +78,7 @@ func (p *Published) Terminating() bool { return slices.ContainsFunc(p.backends()
 
 // Publish makes what is missing, corrects what differs, and returns the route.
 func (p *Published) Publish(ctx context.Context, want Publication) (*gatewayv1.TLSRoute, error) {
-	if err := p.Yield(ctx); err != nil {
+	if err := p.DeleteTerminating(ctx); err != nil {
 		return nil, err
 	}
 	route := p.routeIn(p.Gateway.Namespace)
@@ -89,7 +89,7 @@ func (p *Published) Publish(ctx context.Context, want Publication) (*gatewayv1.T
 		return nil, ErrNoGatewayAPI
 	}
 	// The grant is the only record of a route in the namespace of an earlier gateway.
-	if err := p.removeRoutes(ctx, p.otherRouteNamespaces()); err != nil {
+	if err := p.deleteRoutes(ctx, p.otherRouteNamespaces()); err != nil {
 		return nil, err
 	}
 	shapes := []func(){
@@ -103,42 +103,42 @@ func (p *Published) Publish(ctx context.Context, want Publication) (*gatewayv1.T
 			controllerutil.AddFinalizer(backend, infrav1.GatewayFinalizer)
 		})
 		if err != nil {
-			return nil, errors.Join(err, p.Hold(ctx))
+			return nil, errors.Join(err, p.DeleteDanglingRoute(ctx))
 		}
 	}
 	return route, p.ensure(ctx, route, func() { want.shapeRoute(route, p.Gateway) })
 }
 
-// Hold creates nothing and releases nothing. It removes the route if one of its backends has vanished,
+// DeleteDanglingRoute creates nothing and releases nothing. It removes the route if one of its backends has vanished,
 // which takes someone removing our finalizer.
-func (p *Published) Hold(ctx context.Context) error {
+func (p *Published) DeleteDanglingRoute(ctx context.Context) error {
 	if !slices.ContainsFunc(p.backends(), missing) {
 		return nil
 	}
-	return p.removeAllRoutes(ctx)
+	return p.deleteAllRoutes(ctx)
 }
 
-// Yield lets go of the backends that someone has deleted, once the route is gone.
-func (p *Published) Yield(ctx context.Context) error {
+// DeleteTerminating lets go of the backends that someone has deleted, once the route is gone.
+func (p *Published) DeleteTerminating(ctx context.Context) error {
 	if !p.Terminating() {
 		return nil
 	}
-	return p.removeRouteThen(ctx, terminating)
+	return p.deleteRouteThen(ctx, terminating)
 }
 
-// Withdraw removes the route, then everything else. It returns nil only when all is gone.
-func (p *Published) Withdraw(ctx context.Context) error {
-	return p.removeRouteThen(ctx, func(backend client.Object) bool { return !missing(backend) })
+// Delete removes the route, then everything else. It returns nil only when all is gone.
+func (p *Published) Delete(ctx context.Context) error {
+	return p.deleteRouteThen(ctx, func(backend client.Object) bool { return !missing(backend) })
 }
 
-func (p *Published) removeRouteThen(ctx context.Context, goes func(client.Object) bool) error {
-	if err := p.removeAllRoutes(ctx); err != nil {
+func (p *Published) deleteRouteThen(ctx context.Context, goes func(client.Object) bool) error {
+	if err := p.deleteAllRoutes(ctx); err != nil {
 		return err
 	}
 	var errs []error
 	for _, backend := range slices.Backward(p.backends()) {
 		if goes(backend) {
-			errs = append(errs, p.remove(ctx, backend))
+			errs = append(errs, p.delete(ctx, backend))
 		}
 	}
 	if err := errors.Join(errs...); err != nil {
@@ -151,8 +151,8 @@ func (p *Published) removeRouteThen(ctx context.Context, goes func(client.Object
 	return err
 }
 
-func (p *Published) removeAllRoutes(ctx context.Context) error {
-	return p.removeRoutes(ctx, append(p.otherRouteNamespaces(), p.Gateway.Namespace))
+func (p *Published) deleteAllRoutes(ctx context.Context) error {
+	return p.deleteRoutes(ctx, append(p.otherRouteNamespaces(), p.Gateway.Namespace))
 }
 
 func (p *Published) otherRouteNamespaces() []string {
@@ -165,7 +165,7 @@ func (p *Published) otherRouteNamespaces() []string {
 	return namespaces
 }
 
-func (p *Published) removeRoutes(ctx context.Context, namespaces []string) error {
+func (p *Published) deleteRoutes(ctx context.Context, namespaces []string) error {
 	for _, namespace := range namespaces {
 		if namespace == "" {
 			continue
@@ -174,7 +174,7 @@ func (p *Published) removeRoutes(ctx context.Context, namespaces []string) error
 		if err := p.read(ctx, route); err != nil {
 			return err
 		}
-		if err := p.remove(ctx, route); err != nil {
+		if err := p.delete(ctx, route); err != nil {
 			return err
 		}
 	}
@@ -213,8 +213,8 @@ func (p *Published) ensure(ctx context.Context, object client.Object, shape func
 	}
 }
 
-// remove returns nil only when a read has shown that the object is gone.
-func (p *Published) remove(ctx context.Context, object client.Object) error {
+// delete returns nil only when a read has shown that the object is gone.
+func (p *Published) delete(ctx context.Context, object client.Object) error {
 	if missing(object) {
 		return nil
 	}

@@ -90,7 +90,7 @@ func (w *world) publish() error {
 	return err
 }
 
-func (w *world) withdraw() error { return w.observe().Withdraw(context.Background()) }
+func (w *world) reconcileDelete() error { return w.observe().Delete(context.Background()) }
 
 // exists reads an object into itself.
 func (w *world) exists(object client.Object) bool {
@@ -128,7 +128,7 @@ func TestTheRouteComesLastAndGoesFirst(t *testing.T) {
 	require.NoError(t, w.publish())
 	require.Empty(t, w.writes)
 
-	require.NoError(t, w.withdraw())
+	require.NoError(t, w.reconcileDelete())
 	require.Equal(t, "delete TLSRoute", w.writes[0])
 	require.Equal(t, "delete Service", w.writes[len(w.writes)-1])
 }
@@ -169,7 +169,7 @@ func TestARouteInAnEarlierGatewaysNamespaceIsRemoved(t *testing.T) {
 			w := newWorld(t)
 			require.NoError(t, w.publish())
 			if w.Gateway = now; now.Name == "" {
-				require.NoError(t, w.withdraw())
+				require.NoError(t, w.reconcileDelete())
 			} else {
 				require.NoError(t, w.publish())
 				require.True(t, w.exists(&gatewayv1.TLSRoute{ObjectMeta: named(now.Namespace)}))
@@ -191,7 +191,7 @@ func TestWithoutGatewayAPINothingIsMadeAndNothingHoldsADeletion(t *testing.T) {
 	})
 	require.ErrorIs(t, w.publish(), ErrNoGatewayAPI)
 	require.Empty(t, w.writes)
-	require.NoError(t, w.withdraw())
+	require.NoError(t, w.reconcileDelete())
 }
 
 func TestNoSequenceOfDeletionsAndFaultsLeavesARouteDangling(t *testing.T) {
@@ -214,11 +214,11 @@ func TestNoSequenceOfDeletionsAndFaultsLeavesARouteDangling(t *testing.T) {
 			return write()
 		}
 		t.Repeat(map[string]func(*rapid.T){
-			"":              func(*rapid.T) { neverDangling() },
-			"publish":       func(*rapid.T) { _ = w.publish() },
-			"withdraw":      func(*rapid.T) { _ = w.withdraw() },
-			"hold route":    func(*rapid.T) { w.setFinalizers(route(), "example.com/gateway") },
-			"release route": func(*rapid.T) { w.setFinalizers(route()) },
+			"":                func(*rapid.T) { neverDangling() },
+			"publish":         func(*rapid.T) { _ = w.publish() },
+			"reconcileDelete": func(*rapid.T) { _ = w.reconcileDelete() },
+			"hold route":      func(*rapid.T) { w.setFinalizers(route(), "example.com/gateway") },
+			"release route":   func(*rapid.T) { w.setFinalizers(route()) },
 			"delete": func(t *rapid.T) {
 				object := append(backends(), route())[rapid.IntRange(0, 3).Draw(t, "object")]
 				require.NoError(t, client.IgnoreNotFound(w.store.Delete(context.Background(), object)))
@@ -227,14 +227,14 @@ func TestNoSequenceOfDeletionsAndFaultsLeavesARouteDangling(t *testing.T) {
 
 		faults = faults[:1]
 		w.setFinalizers(route())
-		ending := rapid.Bool().Draw(t, "ending")
-		if ending {
-			require.NoError(t, w.withdraw())
+		deleting := rapid.Bool().Draw(t, "deleting")
+		if deleting {
+			require.NoError(t, w.reconcileDelete())
 		} else {
 			require.NoError(t, w.publish())
 		}
 		for _, object := range append(backends(), route()) {
-			require.Equal(t, !ending, w.exists(object), describe(object))
+			require.Equal(t, !deleting, w.exists(object), describe(object))
 			require.False(t, terminating(object), describe(object))
 		}
 	})

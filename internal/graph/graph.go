@@ -21,7 +21,7 @@ type Step struct {
 	// Needs names the steps that are created before this one and removed after it.
 	Needs  []string
 	Ensure Action
-	Remove Action
+	Delete Action
 }
 
 // Graph is a set of steps without cycles.
@@ -57,9 +57,9 @@ func (g *Graph) Ensure(ctx context.Context) Results {
 	return g.walk(ctx, g.needs, func(step Step) Action { return step.Ensure })
 }
 
-// Remove makes one pass that runs each step's Remove once all that needs it is gone.
-func (g *Graph) Remove(ctx context.Context) Results {
-	return g.walk(ctx, g.neededBy, func(step Step) Action { return step.Remove })
+// Delete makes one pass that runs each step's Delete once all that needs it is gone.
+func (g *Graph) Delete(ctx context.Context) Results {
+	return g.walk(ctx, g.neededBy, func(step Step) Action { return step.Delete })
 }
 
 // walk runs independent steps in parallel. What a step wrote is visible to the steps that wait for it.

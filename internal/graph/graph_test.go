@@ -56,7 +56,7 @@ func drawWorld(t *rapid.T) (*world, *graph.Graph) {
 		}
 		w.names, w.things[name] = append(w.names, name), it
 		steps = append(steps, graph.Step{
-			Name: name, Needs: it.needs, Ensure: w.action(name, true), Remove: w.action(name, false),
+			Name: name, Needs: it.needs, Ensure: w.action(name, true), Delete: w.action(name, false),
 		})
 	}
 	g, err := graph.New(steps...)
@@ -137,7 +137,7 @@ func TestCreatesInOrderAndRemovesInReverse(t *testing.T) {
 		for name, it := range w.things {
 			require.True(t, it.ready, name)
 		}
-		w.converge(t, g.Remove, w.drawTrouble(t))
+		w.converge(t, g.Delete, w.drawTrouble(t))
 		for name, it := range w.things {
 			require.False(t, it.exists, name)
 		}
@@ -150,7 +150,7 @@ func TestRemovalFinishesFromHalfwayThroughCreation(t *testing.T) {
 		for range rapid.IntRange(0, w.drawTrouble(t)).Draw(t, "passes") {
 			w.pass(t, g.Ensure)
 		}
-		w.converge(t, g.Remove, w.drawTrouble(t))
+		w.converge(t, g.Delete, w.drawTrouble(t))
 		for name, it := range w.things {
 			require.False(t, it.exists, name)
 		}
@@ -167,7 +167,7 @@ func TestAStuckStepBlocksExactlyWhatDependsOnIt(t *testing.T) {
 		require.Equal(t, []string{stuck}, created.In(graph.Running))
 		require.ElementsMatch(t, w.reachable(stuck, func(it *thing) []string { return it.neededBy }), created.In(graph.Blocked))
 
-		removed := w.pass(t, g.Remove)
+		removed := w.pass(t, g.Delete)
 		require.Equal(t, []string{stuck}, removed.In(graph.Running))
 		require.ElementsMatch(t, w.reachable(stuck, func(it *thing) []string { return it.needs }), removed.In(graph.Blocked))
 	})

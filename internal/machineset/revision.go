@@ -1,4 +1,5 @@
-// Package machineset says what a CapstanMachineSet's machines should be, for its controller and its webhook.
+// Package machineset decides what a CapstanMachineSet's machines should be, and which to add and delete.
+// It reads and writes nothing.
 package machineset
 
 import (
@@ -8,18 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util/labels/format"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 )
-
-// nameLabel ties a CapstanMachine to its set. Unlike an owner reference it survives a restore from backup.
-const nameLabel = "capstan.cluster.x-k8s.io/machine-set"
-
-// Labels returns the labels by which a set finds its CapstanMachines.
-func Labels(set *infrav1.CapstanMachineSet) map[string]string {
-	return map[string]string{nameLabel: format.MustFormatValue(set.Name)}
-}
 
 // Revision is all that a machine is replaced for when it changes.
 type Revision struct {

@@ -22,14 +22,14 @@ const (
 	Automatic  Mode = "automatic"
 )
 
-// Wishes that are not modes.
+// Requests that are not modes.
 const (
 	optOut     Mode = "false"
 	unreadable Mode = "unreadable"
 )
 
-// ownShield is the value of a skip-remediation annotation that Capstan added, and so may remove.
-const ownShield = "capstan"
+// ownSkipRemediation is the value of a skip-remediation annotation that Capstan added, and so may remove.
+const ownSkipRemediation = "capstan"
 
 // Record is the decision that is stored on a Machine.
 type Record struct {
@@ -39,8 +39,8 @@ type Record struct {
 	Failed bool `json:"failed,omitempty"`
 	// FromNode means that the Node's annotation asked, so losing the Node is not the operator's withdrawal.
 	FromNode bool `json:"fromNode,omitempty"`
-	// Spent means that the "now" still on the machine has had its time.
-	Spent bool `json:"spent,omitempty"`
+	// NowExpired means that the "now" still on the machine has had its time.
+	NowExpired bool `json:"spent,omitempty"`
 }
 
 // Preserved reports whether the machine is being kept.
@@ -68,7 +68,7 @@ func Until(annotations map[string]string) (time.Time, bool) {
 func Complaint(machine, node map[string]string) string {
 	var complaints []string
 	check := func(kind string, annotations map[string]string) {
-		if wishIn(annotations) == unreadable {
+		if requestIn(annotations) == unreadable {
 			complaints = append(complaints, fmt.Sprintf(
 				`The %s's %s is %.64q: write "now", "when-failed" or "false". It counts as "when-failed" meanwhile.`,
 				kind, infrav1.PreserveAnnotation, annotations[infrav1.PreserveAnnotation]))
@@ -86,20 +86,20 @@ func Complaint(machine, node map[string]string) string {
 	return strings.Join(complaints, " ")
 }
 
-func wishIn(annotations map[string]string) Mode {
+func requestIn(annotations map[string]string) Mode {
 	text, set := annotations[infrav1.PreserveAnnotation]
 	if !set {
 		return ""
 	}
-	switch wish := Mode(strings.ToLower(strings.TrimSpace(text))); wish {
+	switch requested := Mode(strings.ToLower(strings.TrimSpace(text))); requested {
 	case Now, WhenFailed, optOut:
-		return wish
+		return requested
 	default:
 		return unreadable
 	}
 }
 
-// annotate returns a copy of the machine's annotations that holds the record, its expiry and its shield.
+// annotate returns a copy of the machine's annotations that holds the record, its expiry and skip-remediation.
 func (m Machine) annotate(record Record, now time.Time) map[string]string {
 	annotations := map[string]string{}
 	maps.Copy(annotations, m.Annotations)
@@ -118,23 +118,23 @@ func (m Machine) annotate(record Record, now time.Time) map[string]string {
 		delete(annotations, infrav1.PreserveUntilAnnotation)
 	}
 
-	shield, shielded := annotations[clusterv1.MachineSkipRemediationAnnotation]
-	switch wanted := m.needsShield(record); {
-	case wanted && !shielded:
-		annotations[clusterv1.MachineSkipRemediationAnnotation] = ownShield
-	case !wanted && shield == ownShield:
+	skip, skipped := annotations[clusterv1.MachineSkipRemediationAnnotation]
+	switch wanted := m.needsSkipRemediation(record); {
+	case wanted && !skipped:
+		annotations[clusterv1.MachineSkipRemediationAnnotation] = ownSkipRemediation
+	case !wanted && skip == ownSkipRemediation:
 		delete(annotations, clusterv1.MachineSkipRemediationAnnotation)
 	}
 	return annotations
 }
 
-// needsShield reports whether health checks must skip the machine. A MachineHealthCheck stops at the first
+// needsSkipRemediation reports whether health checks must skip the machine. A MachineHealthCheck stops at the first
 // unhealthy Machine that already has a request, so one that lingers would keep the others from remediation
-// (patchUnhealthyTargets in Cluster API v1.14). The shield lifts when the machine looks healthy, so that the
+// (patchUnhealthyTargets in Cluster API v1.14). The annotation goes when the machine looks healthy, so that the
 // health check can confirm that and withdraw its request.
-func (m Machine) needsShield(record Record) bool {
+func (m Machine) needsSkipRemediation(record Record) bool {
 	if m.Deleting {
 		return m.Requested || record.Failed
 	}
-	return (record.Failed && !m.LooksHealthy) || (record.Preserved() && m.Exposed)
+	return (record.Failed && !m.LooksHealthy) || (record.Preserved() && m.OwnerRemediates)
 }

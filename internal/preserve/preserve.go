@@ -1,4 +1,6 @@
-// Package preserve decides which machines are kept for debugging, and until when. It reads and writes nothing.
+// Package preserve decides which machines are kept for debugging, and until when. Decide is pure,
+// and a Store carries it out on Machines. Everything that could delete a failed machine goes through
+// Store.Reconcile first, which is what leaves no instant at which one is unprotected.
 package preserve
 
 import (
@@ -55,16 +57,16 @@ type Machine struct {
 	Deleting        bool
 	// Requested means that a health check has asked for the machine's remediation.
 	Requested bool
-	// Leaving means that its set is about to remove it as unhealthy, which a health check may not have said yet.
-	Leaving bool
+	// ScalingDown means that its set is about to remove it as unhealthy, which a health check may not have said yet.
+	ScalingDown bool
 	// LooksHealthy means that its Node is ready and no health check's rule matches.
 	LooksHealthy bool
-	// Exposed means that a health check could have it deleted without asking Capstan.
-	Exposed bool
+	// OwnerRemediates means that a health check could have it deleted without asking Capstan.
+	OwnerRemediates bool
 }
 
-// Group is the machines of one MachinePool or MachineDeployment.
-type Group struct {
+// Input is the machines of one MachinePool or MachineDeployment.
+type Input struct {
 	Machines []Machine
 	// Replacements is how many failed machines that were never preserved may be deleted now. The rest are
 	// recorded as failed and wait. It is 0 for a CapstanMachineSet, which deletes those itself when it can replace them.
@@ -100,7 +102,7 @@ type verdict struct {
 }
 
 // Decide returns the writes that the group needs. They are independent: the cap holds whichever succeed.
-func Decide(group Group, now time.Time) []Action {
+func Decide(group Input, now time.Time) []Action {
 	machines := slices.Clone(group.Machines)
 	// Under a lowered cap those that expire last stay.
 	slices.SortFunc(machines, func(a, b Machine) int {
@@ -162,11 +164,11 @@ func (m Machine) review(now time.Time) verdict {
 	record := was
 	record.Failed = m.failed()
 	if m.Node != NodeUnseen {
-		switch wish, fromNode := m.wish(); {
-		case wish == Now || wish == WhenFailed:
-			record.Mode, record.FromNode = wish, fromNode
-		case wish == unreadable, wish == "" && was.Mode == Automatic:
-		case wish == "" && was.FromNode && m.Node == NodeAbsent:
+		switch requested, fromNode := m.requested(); {
+		case requested == Now || requested == WhenFailed:
+			record.Mode, record.FromNode = requested, fromNode
+		case requested == unreadable, requested == "" && was.Mode == Automatic:
+		case requested == "" && was.FromNode && m.Node == NodeAbsent:
 		default:
 			return m.release(Withdrawn)
 		}
@@ -176,7 +178,7 @@ func (m Machine) review(now time.Time) verdict {
 		v.change = Recovered
 	}
 	if !record.Failed && record.Mode != Now {
-		return verdict{record: Record{Spent: was.Spent}, change: cmp.Or(v.change, Withdrawn)}
+		return verdict{record: Record{NowExpired: was.NowExpired}, change: cmp.Or(v.change, Withdrawn)}
 	}
 	return v
 }
@@ -188,19 +190,19 @@ func (m Machine) release(change Change) verdict {
 		return verdict{delete: true, change: change}
 	}
 	was := RecordOf(m.Annotations)
-	wish, _ := m.wish()
-	spent := was.Spent || (change == Expired && (was.Mode == Now || wish == Now))
-	return verdict{record: Record{Spent: spent}, change: change}
+	requested, _ := m.requested()
+	nowExpired := was.NowExpired || (change == Expired && (was.Mode == Now || requested == Now))
+	return verdict{record: Record{NowExpired: nowExpired}, change: change}
 }
 
 // admit decides on a machine that is not preserved.
 func (t *tally) admit(m Machine, now time.Time) verdict {
 	record := RecordOf(m.Annotations)
-	wish, fromNode := m.wish()
+	requested, fromNode := m.requested()
 	// Taking "now" off, or writing a new expiry, makes the next "now" a new request.
 	until, hasExpiry := Until(m.Annotations)
 	if (hasExpiry && now.Before(until)) || (m.Node != NodeUnseen && m.askedFor() != Now && m.askedFor() != unreadable) {
-		record.Spent = false
+		record.NowExpired = false
 	}
 	record.Failed = m.failed()
 	broken := record.Failed && !m.LooksHealthy
@@ -210,16 +212,16 @@ func (t *tally) admit(m Machine, now time.Time) verdict {
 	}
 
 	switch {
-	case wish == Now:
+	case requested == Now:
 		return start(Now)
 	case !broken:
 		return verdict{record: record}
-	case wish == WhenFailed || wish == unreadable:
+	case requested == WhenFailed || requested == unreadable:
 		return start(WhenFailed)
-	case wish == "" && t.staying+t.freeing < m.Policy.MaxMachines:
+	case requested == "" && t.staying+t.freeing < m.Policy.MaxMachines:
 		t.staying++
 		return start(Automatic)
-	case m.Node == NodeUnseen, wish == "" && t.staying < m.Policy.MaxMachines:
+	case m.Node == NodeUnseen, requested == "" && t.staying < m.Policy.MaxMachines:
 		// Its Node may ask for it, or a place is about to be free. Decide later.
 		return verdict{record: RecordOf(m.Annotations)}
 	case t.replacements > 0:
@@ -236,25 +238,25 @@ func (m Machine) failed() bool {
 	if RecordOf(m.Annotations).Failed {
 		return m.Requested || !m.LooksHealthy
 	}
-	return (m.Requested || m.Leaving) && !m.LooksHealthy
+	return (m.Requested || m.ScalingDown) && !m.LooksHealthy
 }
 
 // askedFor returns the value of the preserve annotation that counts.
 func (m Machine) askedFor() Mode {
-	return cmp.Or(wishIn(m.NodeAnnotations), wishIn(m.Annotations))
+	return cmp.Or(requestIn(m.NodeAnnotations), requestIn(m.Annotations))
 }
 
-// wish returns what is asked for and still in force, and whether the Node asks.
-func (m Machine) wish() (wish Mode, fromNode bool) {
-	wish, fromNode = m.askedFor(), wishIn(m.NodeAnnotations) != ""
-	spent := RecordOf(m.Annotations).Spent
-	if wish == Now && spent {
+// requested returns what is asked for and still in force, and whether the Node asks.
+func (m Machine) requested() (requested Mode, fromNode bool) {
+	requested, fromNode = m.askedFor(), requestIn(m.NodeAnnotations) != ""
+	nowExpired := RecordOf(m.Annotations).NowExpired
+	if requested == Now && nowExpired {
 		return "", false
 	}
-	if wish == unreadable && wishIn(m.Annotations) == Now && !spent {
+	if requested == unreadable && requestIn(m.Annotations) == Now && !nowExpired {
 		return Now, false
 	}
-	return wish, fromNode
+	return requested, fromNode
 }
 
 // expiry is when the preservation ends. One that cannot be read never comes.

@@ -20,19 +20,19 @@ const (
 
 var noon = time.Date(2030, time.January, 1, 12, 0, 0, 0, time.UTC)
 
-func healthy(name, wish string) *Machine {
+func healthy(name, requested string) *Machine {
 	m := &Machine{
 		Name: name, Annotations: map[string]string{}, Node: NodePresent, NodeAnnotations: map[string]string{},
 		LooksHealthy: true, Policy: Policy{Duration: time.Hour},
 	}
-	if wish != "" {
-		m.Annotations[wishKey] = wish
+	if requested != "" {
+		m.Annotations[wishKey] = requested
 	}
 	return m
 }
 
-func broken(name, wish string) *Machine {
-	m := healthy(name, wish)
+func broken(name, requested string) *Machine {
+	m := healthy(name, requested)
 	m.Requested, m.LooksHealthy = true, false
 	return m
 }
@@ -44,7 +44,7 @@ func settle(t *testing.T, now time.Time, machines ...*Machine) []Change {
 	t.Helper()
 	var changes []Change
 	for range 5 {
-		group, byName := Group{Replacements: len(machines)}, map[string]*Machine{}
+		group, byName := Input{Replacements: len(machines)}, map[string]*Machine{}
 		for _, m := range machines {
 			group.Machines, byName[m.Name] = append(group.Machines, *m), m
 		}
@@ -116,8 +116,8 @@ func TestExpiryDoesNotStartTheSamePreservationAgain(t *testing.T) {
 }
 
 func TestRecoveryWaitsForTheHealthCheckAndEndsAllButNow(t *testing.T) {
-	for wish, lasts := range map[string]bool{"now": true, "when-failed": false, "": false} {
-		m := broken("a", wish)
+	for requested, lasts := range map[string]bool{"now": true, "when-failed": false, "": false} {
+		m := broken("a", requested)
 		m.Policy.MaxMachines = 1
 		settle(t, noon, m)
 
@@ -127,7 +127,7 @@ func TestRecoveryWaitsForTheHealthCheckAndEndsAllButNow(t *testing.T) {
 
 		m.Requested = false
 		assert.Equal(t, []Change{Recovered}, settle(t, noon, m))
-		assert.Equal(t, lasts, m.record().Preserved(), wish)
+		assert.Equal(t, lasts, m.record().Preserved(), requested)
 		assert.False(t, m.record().Failed)
 	}
 }
@@ -174,16 +174,16 @@ func TestLosingTheNodeThatAskedIsNoWithdrawal(t *testing.T) {
 
 func TestAMachineThatIsLeavingIsDecidedFirst(t *testing.T) {
 	m := healthy("a", "when-failed")
-	m.LooksHealthy, m.Leaving = false, true
+	m.LooksHealthy, m.ScalingDown = false, true
 	settle(t, noon, m)
-	m.Leaving = false
+	m.ScalingDown = false
 	settle(t, noon, m)
 	assert.Equal(t, Record{Mode: WhenFailed, Failed: true}, m.record())
 }
 
-func TestNowShieldsFromAnOrdinaryHealthCheck(t *testing.T) {
+func TestNowSkipsAnOrdinaryHealthCheck(t *testing.T) {
 	m := healthy("a", "now")
-	m.Exposed = true
+	m.OwnerRemediates = true
 	settle(t, noon, m)
 	assert.Contains(t, m.Annotations, shieldKey)
 }

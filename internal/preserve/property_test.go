@@ -22,7 +22,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-const foreignShield = "someone else's"
+const foreignSkipRemediation = "someone else's"
 
 // world is a group under an API server that refuses a write to a Machine that has changed since it was read.
 type world struct {
@@ -43,7 +43,7 @@ type write struct {
 }
 
 func (w *world) decide(replacements int) {
-	group, seen := Group{Replacements: replacements}, map[string]Machine{}
+	group, seen := Input{Replacements: replacements}, map[string]Machine{}
 	for name, m := range w.machines {
 		view := *m
 		view.Policy, view.Annotations, view.NodeAnnotations = w.policy, maps.Clone(m.Annotations), nil
@@ -89,16 +89,16 @@ func (w *world) commit(t *rapid.T, write write) {
 		require.Contains(t, m.Annotations, shieldKey)
 	}
 	if write.Change == Expired && was.Mode == Now {
-		require.True(t, is.Spent)
+		require.True(t, is.NowExpired)
 	}
 	require.Equal(t, seen.Annotations[wishKey], m.Annotations[wishKey])
-	require.Equal(t, seen.Annotations[shieldKey] == foreignShield, m.Annotations[shieldKey] == foreignShield)
+	require.Equal(t, seen.Annotations[shieldKey] == foreignSkipRemediation, m.Annotations[shieldKey] == foreignSkipRemediation)
 }
 
 func checkDeletion(t *rapid.T, write write) {
 	seen, was := write.seen, RecordOf(write.seen.Annotations)
 	require.False(t, seen.LooksHealthy, "a healthy machine is never deleted")
-	require.True(t, seen.Requested || seen.Leaving || was.Failed, "only a failed machine is deleted")
+	require.True(t, seen.Requested || seen.ScalingDown || was.Failed, "only a failed machine is deleted")
 	if until, ok := Until(seen.Annotations); was.Preserved() && ok && !write.at.Before(until) {
 		return
 	}
@@ -107,7 +107,7 @@ func checkDeletion(t *rapid.T, write write) {
 		require.Equal(t, Automatic, was.Mode)
 		return
 	}
-	if asked := seen.askedFor(); asked != Now || !was.Spent {
+	if asked := seen.askedFor(); asked != Now || !was.NowExpired {
 		require.Contains(t, []Mode{"", optOut}, asked, "a machine that asks to be kept is kept until it expires")
 	}
 }
@@ -166,8 +166,8 @@ func TestInvariantsHoldUnderRandomEvents(t *testing.T) {
 			},
 			"settle": w.settle,
 			"fail":   func(t *rapid.T) { m := pick(t); m.LooksHealthy, m.Requested = false, true },
-			"leave":  func(t *rapid.T) { m := pick(t); m.LooksHealthy, m.Leaving = false, true },
-			"heal":   func(t *rapid.T) { m := pick(t); m.LooksHealthy, m.Leaving = true, false },
+			"leave":  func(t *rapid.T) { m := pick(t); m.LooksHealthy, m.ScalingDown = false, true },
+			"heal":   func(t *rapid.T) { m := pick(t); m.LooksHealthy, m.ScalingDown = true, false },
 			"health check": func(t *rapid.T) {
 				if m := pick(t); m.Annotations[shieldKey] == "" {
 					m.Requested = !m.LooksHealthy
@@ -177,7 +177,7 @@ func TestInvariantsHoldUnderRandomEvents(t *testing.T) {
 			"annotate machine": func(t *rapid.T) { editMachine(t, wishKey, wishes...) },
 			"annotate node":    func(t *rapid.T) { edit(t, pick(t).NodeAnnotations, wishKey, wishes...) },
 			"edit expiry":      func(t *rapid.T) { editMachine(t, untilKey, w.now.Add(3*time.Hour).Format(time.RFC3339), "soon") },
-			"shield":           func(t *rapid.T) { editMachine(t, shieldKey, foreignShield) },
+			"shield":           func(t *rapid.T) { editMachine(t, shieldKey, foreignSkipRemediation) },
 			"set cap":          func(t *rapid.T) { w.policy.MaxMachines = rapid.IntRange(0, 2).Draw(t, "cap") },
 			"set duration":     func(t *rapid.T) { w.policy.Duration = time.Duration(rapid.IntRange(1, 3).Draw(t, "hours")) * time.Hour },
 			"wait": func(t *rapid.T) {
@@ -211,7 +211,7 @@ func TestHealthyMachinesWithoutTheAnnotationAreNeverWritten(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := healthy("a", "")
 		m.Node, m.LooksHealthy = NodeState(rapid.IntRange(0, 2).Draw(t, "node")), rapid.Bool().Draw(t, "looks healthy")
-		m.Deleting, m.Exposed, m.Policy.MaxMachines = rapid.Bool().Draw(t, "deleting"), rapid.Bool().Draw(t, "exposed"), 1
-		require.Empty(t, Decide(Group{Machines: []Machine{*m}, Replacements: 1}, noon))
+		m.Deleting, m.OwnerRemediates, m.Policy.MaxMachines = rapid.Bool().Draw(t, "deleting"), rapid.Bool().Draw(t, "exposed"), 1
+		require.Empty(t, Decide(Input{Machines: []Machine{*m}, Replacements: 1}, noon))
 	})
 }

@@ -15,9 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
-	"github.com/capstan-provider/capstan/internal/agentpool"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
-	"github.com/capstan-provider/capstan/internal/disruption"
+	"github.com/capstan-provider/capstan/internal/drain"
+	"github.com/capstan-provider/capstan/internal/poolmachine"
 )
 
 // They only warn, so an apply goes ahead without them.
@@ -57,10 +57,10 @@ func (p aksPoolPlanner) ValidateUpdate(ctx context.Context, before, after *infra
 	var warnings admission.Warnings
 	if reshaped {
 		// A template that cannot be read is as unknown as one that does not exist.
-		shape, _ := agentpool.ShapeOf(ctx, p.reader, after)
+		shape, _ := poolmachine.AKSShape(ctx, p.reader, after)
 		warnings = aksReplacement(before.Status.Pools, after, shape)
 	}
-	if disruption.Weakens(was.Deletion, is.Deletion) {
+	if drain.Weakens(was.Deletion, is.Deletion) {
 		warnings = append(warnings, weakening(len(was.ProviderIDList), was.Deletion, is.Deletion))
 	}
 	return warnings, nil

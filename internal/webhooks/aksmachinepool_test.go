@@ -11,7 +11,7 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
-	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/internal/manager"
 )
 
 func TestAKSPoolUpdateSaysWhatItWillDo(t *testing.T) {
@@ -26,7 +26,7 @@ func TestAKSPoolUpdateSaysWhatItWillDo(t *testing.T) {
 	}
 	same := &infrav1.AKSMachineTemplate{ObjectMeta: metav1.ObjectMeta{Name: "same"}}
 	same.Spec.Template.Spec = shape
-	planner := aksPoolPlanner{reader: fake.NewClientBuilder().WithScheme(controller.Scheme()).WithObjects(same).Build()}
+	planner := aksPoolPlanner{reader: fake.NewClientBuilder().WithScheme(manager.Scheme()).WithObjects(same).Build()}
 
 	for name, c := range map[string]struct {
 		edit func(*infrav1.AKSMachinePoolSpec)

@@ -14,9 +14,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
-	"github.com/capstan-provider/capstan/internal/controller"
-	"github.com/capstan-provider/capstan/internal/disruption"
+	"github.com/capstan-provider/capstan/internal/drain"
 	"github.com/capstan-provider/capstan/internal/machineset"
+	"github.com/capstan-provider/capstan/internal/poolmachine"
 )
 
 // It only warns, so an update goes ahead without it.
@@ -52,7 +52,7 @@ func (p machineSetPlanner) ValidateUpdate(ctx context.Context, before, after *in
 			warnings = append(warnings, warning)
 		}
 	}
-	if disruption.Weakens(was.Deletion, is.Deletion) {
+	if drain.Weakens(was.Deletion, is.Deletion) {
 		warnings = append(warnings, weakening(len(was.ProviderIDList), was.Deletion, is.Deletion))
 	}
 	return warnings, nil
@@ -61,10 +61,10 @@ func (p machineSetPlanner) ValidateUpdate(ctx context.Context, before, after *in
 // replacement says which of the set's machines its new spec would replace. It is empty if there are none.
 func (p machineSetPlanner) replacement(ctx context.Context, set *infrav1.CapstanMachineSet) (string, error) {
 	machines, pool := &infrav1.CapstanMachineList{}, &clusterv1.MachinePool{}
-	if err := p.reader.List(ctx, machines, client.InNamespace(set.Namespace), client.MatchingLabels(machineset.Labels(set))); err != nil || len(machines.Items) == 0 {
+	if err := p.reader.List(ctx, machines, client.InNamespace(set.Namespace), poolmachine.VMs.Selector(set)); err != nil || len(machines.Items) == 0 {
 		return "", err
 	}
-	if err := p.reader.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: controller.OwnerName(set, "MachinePool")}, pool); err != nil {
+	if err := p.reader.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: poolmachine.OwnerName(set)}, pool); err != nil {
 		return "", err
 	}
 	shape, proviso := set.Spec.Machine, ""

@@ -1,13 +1,15 @@
-// Package workload reads the Nodes of workload clusters.
 package workload
 
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
+	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -57,4 +59,20 @@ func Trim(node *corev1.Node) {
 		Addresses:  node.Status.Addresses,
 		NodeInfo:   corev1.NodeSystemInfo{KubeletVersion: node.Status.NodeInfo.KubeletVersion},
 	}
+}
+
+// Nodes holds a cluster's cached Nodes by lower-case provider ID. They must not be changed.
+// It is nil for a cluster that cannot be reached.
+type Nodes map[string]*corev1.Node
+
+// Get returns the Node with a provider ID, in any letter case, or nil.
+func (n Nodes) Get(providerID string) *corev1.Node { return n[strings.ToLower(providerID)] }
+
+// NodeIsDown reports whether Cluster API has seen a Machine's Node fail or vanish. That is not so for one that
+// has yet to join, nor while the workload cluster cannot be reached.
+func NodeIsDown(machine *clusterv1.Machine) bool {
+	ready := conditions.Get(machine, clusterv1.MachineNodeReadyCondition)
+	return ready != nil && slices.Contains([]string{
+		clusterv1.MachineNodeNotReadyReason, clusterv1.MachineNodeReadyUnknownReason, clusterv1.MachineNodeDeletedReason,
+	}, ready.Reason)
 }

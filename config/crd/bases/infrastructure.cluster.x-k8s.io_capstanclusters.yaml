@@ -208,7 +208,7 @@ spec:
                   leftovers:
                     description: |-
                       leftovers says what happens, while the cluster lives, to a VM, network interface or disk that has
-                      its mark and no object: Report (the default) or Delete. Leftovers always go with the cluster.
+                      its owner tag and no object: Report (the default) or Delete. Leftovers always go with the cluster.
                     enum:
                     - Report
                     - Delete
@@ -745,7 +745,7 @@ spec:
                 type: object
               leftovers:
                 description: |-
-                  leftovers are the first 100 VMs, network interfaces and disks that had this cluster's mark and
+                  leftovers are the first 100 VMs, network interfaces and disks that had this cluster's owner tag and
                   no object at the last scan.
                 items:
                   maxLength: 1024

@@ -222,7 +222,7 @@ spec:
                           leftovers:
                             description: |-
                               leftovers says what happens, while the cluster lives, to a VM, network interface or disk that has
-                              its mark and no object: Report (the default) or Delete. Leftovers always go with the cluster.
+                              its owner tag and no object: Report (the default) or Delete. Leftovers always go with the cluster.
                             enum:
                             - Report
                             - Delete

@@ -21,9 +21,9 @@ const (
 	maxClusterName = 63
 )
 
-// ClusterRef names a managed cluster, and the mark that it must carry to be written to.
+// ClusterRef names a managed cluster, and the owner tag that it must carry to be written to.
 type ClusterRef struct {
-	Group, Name, Mark string
+	Group, Name, OwnerTag string
 }
 
 // ClusterName returns a managed cluster's name in Azure. It derives from the Cluster's name, because a

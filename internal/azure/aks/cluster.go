@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"time"
 
@@ -22,8 +23,8 @@ const entraScope = "6dae42f8-4368-4678-94ff-3960e28e3630/.default"
 // Cluster is a managed cluster as Azure has it.
 type Cluster struct {
 	ID, Location string
-	// Mark names the Cluster that it belongs to, if any.
-	Mark              string
+	// OwnerTag names the Cluster that it belongs to, if any.
+	OwnerTag          string
 	ProvisioningState string
 	Power             infrav1.AKSPowerState
 	// Version is the full version that Azure reports as current, without the v.
@@ -67,7 +68,7 @@ func clusterOf(model *armcontainerservice.ManagedCluster) *Cluster {
 	properties := model.Properties
 	return &Cluster{
 		ID: value(model.ID), Location: value(model.Location),
-		Mark:                  azure.Tag(azure.FromPointers(model.Tags), azure.MarkTag),
+		OwnerTag:              azure.Tag(azure.FromPointers(model.Tags), azure.OwnerTagKey),
 		ProvisioningState:     provisioningState(model),
 		Power:                 powerState(model),
 		Version:               cmp.Or(value(properties.CurrentKubernetesVersion), value(properties.KubernetesVersion)),
@@ -102,40 +103,46 @@ func identitiesOf(model *armcontainerservice.ManagedCluster) []infrav1.AKSIdenti
 	return identities
 }
 
-// UpdateCluster plans against the cluster as it is now, and sends the plan if it changes anything or the
-// cluster has failed. Only with adopt does it write to a cluster that has no mark.
-func (c *Client) UpdateCluster(ctx context.Context, ref ClusterRef, spec ClusterSpec, last Applied, adopt bool) (plan ClusterPlan, sent bool, err error) {
+// UpdateCluster sends a plan that changes something, or resubmits a failed cluster. It plans again against the
+// cluster as it is now, and returns that plan. Only with adopt does it write to a cluster that has no owner tag.
+func (c *Client) UpdateCluster(ctx context.Context, ref ClusterRef, spec ClusterSpec, seen ClusterPlan, adopt bool) (ClusterPlan, azure.WriteState, error) {
 	owned := ours
 	if adopt {
-		owned = oursOrUnmarked
+		owned = oursOrUnowned
 	}
-	err = c.gate(ctx, ref, func(live *armcontainerservice.ManagedCluster) error {
+	var plan ClusterPlan
+	w := azure.Write{Method: http.MethodPut, ID: c.ClusterID(ref), Digest: digestOf(spec) + azure.Hash(fmt.Sprint(seen.Changes))}
+	state, err := c.write(ctx, ref, w, func(live *armcontainerservice.ManagedCluster) (err error) {
 		cluster := clusterOf(live)
-		if plan, err = PlanCluster(cluster, spec, last); err != nil || (len(plan.Changes) == 0 && !cluster.Failed()) {
+		if plan, err = PlanCluster(cluster, spec, seen.Pending); err != nil {
 			return err
+		}
+		if len(plan.Changes) == 0 && !cluster.Failed() {
+			return justChanged("managed cluster " + ref.Name)
 		}
 		// The ETag keeps this from undoing an upgrade or an edit made since the read.
 		options := &armcontainerservice.ManagedClustersClientBeginCreateOrUpdateOptions{IfMatch: live.ETag}
 		_, err = c.clusters.BeginCreateOrUpdate(ctx, ref.Group, ref.Name, plan.body, options)
-		sent = err == nil
 		return err
 	}, owned, running, clusterIdle, poolsIdle)
-	return plan, sent, err
+	return plan, state, err
 }
 
 // StopCluster begins to stop a running cluster.
-func (c *Client) StopCluster(ctx context.Context, ref ClusterRef) error {
-	return c.writeCluster(ctx, ref, func(*armcontainerservice.ManagedCluster) error {
+func (c *Client) StopCluster(ctx context.Context, ref ClusterRef) (azure.WriteState, error) {
+	w := azure.Write{Method: http.MethodPost, ID: c.ClusterID(ref), Action: "stop"}
+	return c.writeCluster(ctx, ref, w, func(*armcontainerservice.ManagedCluster) error {
 		_, err := c.clusters.BeginStop(ctx, ref.Group, ref.Name, nil)
 		return err
 	})
 }
 
 // StartCluster begins to start a stopped cluster.
-func (c *Client) StartCluster(ctx context.Context, ref ClusterRef) error {
-	return c.gate(ctx, ref, func(live *armcontainerservice.ManagedCluster) error {
+func (c *Client) StartCluster(ctx context.Context, ref ClusterRef) (azure.WriteState, error) {
+	w := azure.Write{Method: http.MethodPost, ID: c.ClusterID(ref), Action: "start"}
+	return c.write(ctx, ref, w, func(live *armcontainerservice.ManagedCluster) error {
 		if powerState(live) != infrav1.AKSStopped {
-			return nil
+			return justChanged("managed cluster " + ref.Name)
 		}
 		_, err := c.clusters.BeginStart(ctx, ref.Group, ref.Name, nil)
 		return err
@@ -144,14 +151,29 @@ func (c *Client) StartCluster(ctx context.Context, ref ClusterRef) error {
 
 // DeleteCluster begins to delete a cluster with all its pools. It waits for nothing: Azure lets a
 // DELETE displace any running operation, and takes one for a stopped cluster.
-func (c *Client) DeleteCluster(ctx context.Context, ref ClusterRef) error {
-	return azure.IgnoreNotFound(c.gate(azure.Urgent(ctx), ref, func(live *armcontainerservice.ManagedCluster) error {
+func (c *Client) DeleteCluster(ctx context.Context, ref ClusterRef) (azure.WriteState, error) {
+	ctx = azure.Urgent(ctx)
+	state, err := c.write(ctx, ref, azure.Write{Method: http.MethodDelete, ID: c.ClusterID(ref)}, func(live *armcontainerservice.ManagedCluster) error {
 		if clusterOf(live).Deleting() {
 			return nil
 		}
 		_, err := c.clusters.BeginDelete(ctx, ref.Group, ref.Name, nil)
 		return err
-	}, ours))
+	}, ours)
+	return state, azure.IgnoreNotFound(err)
+}
+
+// DeleteFailure returns why the last DELETE of a cluster or an agent pool failed, also while it is tried again.
+func (c *Client) DeleteFailure(ctx context.Context, id string) error {
+	if last := c.session.Operation(ctx, id); last.Method == http.MethodDelete {
+		return last.LastFailure
+	}
+	return nil
+}
+
+// RefreshKubeconfig calls fetch, unless that was done too recently for AKS to have another kubeconfig.
+func (c *Client) RefreshKubeconfig(ref ClusterRef, fetch func() error) (azure.WriteState, error) {
+	return c.session.Try(azure.Write{Method: http.MethodPost, ID: c.ClusterID(ref) + "/kubeconfig"}, fetch)
 }
 
 // Kubeconfig returns AKS's admin kubeconfig. With local accounts off there is none, and it returns the

@@ -3,6 +3,7 @@ package aks
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"net/netip"
 	"strings"
 
@@ -25,27 +26,31 @@ func (s ClusterSpec) Applied() (Applied, error) {
 }
 
 // CreateCluster begins to create a cluster with its first System pool. It never writes over one that exists.
-func (c *Client) CreateCluster(ctx context.Context, ref ClusterRef, spec ClusterSpec, system PoolSpec) error {
+func (c *Client) CreateCluster(ctx context.Context, ref ClusterRef, spec ClusterSpec, system PoolSpec) (azure.WriteState, error) {
 	body, err := newCluster(ref, spec, system)
 	if err != nil {
-		return err
+		return azure.Failed, err
 	}
-	release, err := c.takeTurn(ctx, strings.ToLower(c.ClusterID(ref)))
-	if err != nil {
-		return err
-	}
-	defer release()
+	state, err := c.session.Write(ctx, azure.Write{Method: http.MethodPut, ID: c.ClusterID(ref), Digest: digestOf(body)}, func() error {
+		release, err := c.takeTurn(ctx, strings.ToLower(c.ClusterID(ref)))
+		if err != nil {
+			return err
+		}
+		defer release()
 
-	if live, err := c.managedCluster(ctx, ref, azure.Fresh); err != nil {
+		if live, err := c.managedCluster(ctx, ref, azure.Fresh); err != nil {
+			return err
+		} else if live != nil {
+			return justChanged("managed cluster " + ref.Name)
+		}
+		options := &armcontainerservice.ManagedClustersClientBeginCreateOrUpdateOptions{IfNoneMatch: new("*")}
+		_, err = c.clusters.BeginCreateOrUpdate(ctx, ref.Group, ref.Name, body, options)
 		return err
-	} else if live != nil {
-		return &azure.Error{Kind: azure.Busy, Message: "managed cluster " + ref.Name + " has just appeared"}
+	})
+	if err != nil {
+		err = fmt.Errorf("creating managed cluster %s: %w", ref.Name, err)
 	}
-	options := &armcontainerservice.ManagedClustersClientBeginCreateOrUpdateOptions{IfNoneMatch: new("*")}
-	if _, err := c.clusters.BeginCreateOrUpdate(ctx, ref.Group, ref.Name, body, options); err != nil {
-		return fmt.Errorf("creating managed cluster %s: %w", ref.Name, err)
-	}
-	return nil
+	return state, err
 }
 
 func newCluster(ref ClusterRef, spec ClusterSpec, system PoolSpec) (armcontainerservice.ManagedCluster, error) {

@@ -63,7 +63,7 @@ func (p *ClusterPlan) chooseVersion(cluster *Cluster, wanted string) {
 	}
 }
 
-// keepIdentityForKubelet withdraws a return to a system-assigned identity while the kubelet has one of the
+// keepIdentityForKubelet leaves out a return to a system-assigned identity while the kubelet has one of the
 // user's, which AKS allows only beside a user-assigned cluster identity.
 func (p *ClusterPlan) keepIdentityForKubelet(cluster *Cluster) {
 	kubelet := strings.ToLower(value(value(cluster.model.Properties.IdentityProfile[kubeletIdentity]).ResourceID))
@@ -73,11 +73,11 @@ func (p *ClusterPlan) keepIdentityForKubelet(cluster *Cluster) {
 	}
 	p.body.Identity = cluster.model.Identity
 	p.Changes = slices.DeleteFunc(p.Changes, func(change Change) bool {
-		withdrawn := within(change.pointer, "/identity")
-		if withdrawn {
+		kept := within(change.pointer, "/identity")
+		if kept {
 			p.Kept = append(p.Kept, change)
 		}
-		return withdrawn
+		return kept
 	})
 	maps.DeleteFunc(p.Pending, func(pointer, _ string) bool { return within(pointer, "/identity") })
 }

@@ -35,7 +35,7 @@ func TestClusterVersionRules(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			live := liveCluster(t, fmt.Sprintf(`"kubernetesVersion":%q,"currentKubernetesVersion":%q,"supportPlan":%q,"agentPoolProfiles":[{"name":"a","count":3}]`,
 				test.asked, test.current, test.plan))
-			plan, err := PlanCluster(live, ClusterSpec{Mark: "ns/c", Version: test.manifest}, nil)
+			plan, err := PlanCluster(live, ClusterSpec{OwnerTag: "ns/c", Version: test.manifest}, nil)
 			require.NoError(t, err)
 
 			assert.Equal(t, test.sent, *plan.body.Properties.KubernetesVersion)
@@ -47,7 +47,7 @@ func TestClusterVersionRules(t *testing.T) {
 }
 
 func TestUpgradeWaitsForOtherChanges(t *testing.T) {
-	spec := ClusterSpec{Mark: "ns/c", Version: "v1.34.1", AKSClusterSettings: infrav1.AKSClusterSettings{Tier: "Standard"}}
+	spec := ClusterSpec{OwnerTag: "ns/c", Version: "v1.34.1", AKSClusterSettings: infrav1.AKSClusterSettings{Tier: "Standard"}}
 	plan, err := PlanCluster(liveCluster(t, `"kubernetesVersion":"1.33.2"`), spec, nil)
 	require.NoError(t, err)
 
@@ -61,7 +61,7 @@ func TestLetterCaseAndOrderAreNoDifference(t *testing.T) {
 	live := liveCluster(t, `"kubernetesVersion":"1.33.2","addonProfiles":{"azurePolicy":{"enabled":true}},
 		"apiServerAccessProfile":{"authorizedIPRanges":["192.0.2.0/24","198.51.100.0/24"]},
 		"identityProfile":{"kubeletidentity":{"resourceId":"`+strings.ToLower(identity)+`"}}`)
-	plan, err := PlanCluster(live, ClusterSpec{Mark: "ns/c", Version: "1.33.2", AKSClusterSettings: infrav1.AKSClusterSettings{
+	plan, err := PlanCluster(live, ClusterSpec{OwnerTag: "ns/c", Version: "1.33.2", AKSClusterSettings: infrav1.AKSClusterSettings{
 		Addons:    []infrav1.AKSAddon{{Name: "azurepolicy"}},
 		APIServer: infrav1.AKSAPIServer{AuthorizedIPRanges: []infrav1.AKSAddressRange{"198.51.100.0/24", "192.0.2.0/24"}, Private: new(false)},
 		Identity:  infrav1.AKSIdentity{Kubelet: identity},
@@ -89,7 +89,7 @@ func TestNewClusterFillsInWhatAzureWouldRefuse(t *testing.T) {
 
 func systemPool() PoolSpec {
 	return PoolSpec{
-		Mark: "ns/c", Owner: "c-system", Wish: "system", Label: "c-system", FirstCount: 1,
+		OwnerTag: "ns/c", Owner: "c-system", BaseName: "system", Label: "c-system", FirstCount: 1,
 		Spec: infrav1.AKSMachinePoolSpec{Mode: infrav1.AKSPoolModeSystem}, Shape: &infrav1.AKSMachineShape{VMSize: "Standard_D4s_v5"},
 	}
 }

@@ -19,7 +19,7 @@ type ClusterSpec struct {
 	Version, Location string
 	// SharedTags are the CapstanCluster's.
 	SharedTags map[string]string
-	Mark       string
+	OwnerTag   string
 	// DefaultPodCIDR and DefaultServiceCIDR are the Cluster's. They apply at creation only.
 	DefaultPodCIDR, DefaultServiceCIDR string
 }
@@ -51,7 +51,7 @@ var refusedInClusterPatch = map[string]string{
 // settings returns the fields that the manifest sets, the version aside.
 func (s ClusterSpec) settings() (settings, error) {
 	model := armcontainerservice.ManagedCluster{
-		Tags: azure.ToPointers(azure.MergeTags(s.SharedTags, s.Tags.Strings(), map[string]string{azure.MarkTag: s.Mark})),
+		Tags: azure.ToPointers(azure.MergeTags(s.SharedTags, s.Tags.Strings(), map[string]string{azure.OwnerTagKey: s.OwnerTag})),
 		SKU:  &armcontainerservice.ManagedClusterSKU{Tier: text[armcontainerservice.ManagedClusterSKUTier](s.Tier)},
 		Properties: &armcontainerservice.ManagedClusterProperties{
 			SupportPlan:       text[armcontainerservice.KubernetesSupportPlan](s.SupportPlan),

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
 	"github.com/stretchr/testify/assert"
@@ -48,18 +49,18 @@ type testCluster struct {
 
 func (cloud *testCloud) create(t *testing.T, settings string) *testCluster {
 	t.Helper()
-	c := &testCluster{testCloud: cloud, t: t, ref: ClusterRef{Group: fmt.Sprint("group", cloud.groups.Add(1)), Name: "c", Mark: "ns/c"}}
+	c := &testCluster{testCloud: cloud, t: t, ref: ClusterRef{Group: fmt.Sprint("group", cloud.groups.Add(1)), Name: "c", OwnerTag: "ns/c"}}
 	c.admin(http.MethodPut, azure.GroupID(azuretest.SubscriptionID, c.ref.Group)+"?api-version=2021-04-01", `{"location":"westeurope"}`)
 	var err error
 	c.applied, err = c.spec(settings).Applied()
 	require.NoError(t, err)
-	require.NoError(t, c.client.CreateCluster(t.Context(), c.ref, c.spec(settings), systemPool()))
+	require.NoError(t, errOf(c.client.CreateCluster(t.Context(), c.ref, c.spec(settings), systemPool())))
 	c.settle()
 	return c
 }
 
 func (c *testCluster) spec(settings string) ClusterSpec {
-	spec := ClusterSpec{Version: "v1.33.2", Location: "westeurope", Mark: c.ref.Mark}
+	spec := ClusterSpec{Version: "v1.33.2", Location: "westeurope", OwnerTag: c.ref.OwnerTag}
 	require.NoError(c.t, yaml.UnmarshalStrict([]byte(settings), &spec.AKSClusterSettings))
 	return spec
 }
@@ -84,9 +85,9 @@ func (c *testCluster) writes() []azuresim.Request {
 
 func (c *testCluster) apply(settings string) ClusterPlan {
 	c.t.Helper()
-	plan, sent, err := c.client.UpdateCluster(c.t.Context(), c.ref, c.spec(settings), c.applied, false)
-	require.NoError(c.t, err, settings)
-	if c.applied = plan.Pending; sent {
+	plan, state, err := c.client.UpdateCluster(c.t.Context(), c.ref, c.spec(settings), ClusterPlan{Diff: Diff{Pending: c.applied}}, false)
+	requireSentOrNothingToSend(c.t, plan, err)
+	if c.applied = plan.Pending; state == azure.Sent {
 		c.applied = plan.Sent
 	}
 	c.settle()
@@ -107,8 +108,8 @@ func (c *testCluster) requireAtRest(settings string) {
 	c.t.Helper()
 	writes := len(c.writes())
 	again := c.apply(settings)
-	takenBack, _, err := c.client.UpdateCluster(c.t.Context(), c.ref, c.spec(settings), nil, false)
-	require.NoError(c.t, err)
+	takenBack, _, err := c.client.UpdateCluster(c.t.Context(), c.ref, c.spec(settings), ClusterPlan{}, false)
+	requireSentOrNothingToSend(c.t, takenBack, err)
 	require.Empty(c.t, slices.Concat(FieldNames(again.Changes), FieldNames(takenBack.Changes)), settings)
 	require.Len(c.t, c.writes(), writes, settings)
 	require.Equal(c.t, slices.Sorted(maps.Keys(takenBack.Pending)), slices.Sorted(maps.Keys(c.applied)), "the record keeps nothing that was cleared")
@@ -121,13 +122,13 @@ func TestWritesToOneClusterNeverCollide(t *testing.T) {
 	ctx, spec, before := t.Context(), c.spec("tier: Standard"), len(c.writes())
 
 	writers := []func() error{
-		func() error { _, _, err := c.client.UpdateCluster(ctx, c.ref, spec, nil, false); return err },
-		func() error { return c.client.StopCluster(ctx, c.ref) },
+		func() error { _, _, err := c.client.UpdateCluster(ctx, c.ref, spec, ClusterPlan{}, false); return err },
+		func() error { return errOf(c.client.StopCluster(ctx, c.ref)) },
 		func() error {
-			return c.client.writePool(ctx, c.ref, func(*armcontainerservice.ManagedCluster) error {
+			return errOf(c.client.writePool(ctx, c.ref, azure.Write{ID: "pool"}, func(*armcontainerservice.ManagedCluster) error {
 				_, err := c.client.factory.NewAgentPoolsClient().BeginUpgradeNodeImageVersion(ctx, c.ref.Group, c.ref.Name, "system", nil)
 				return err
-			})
+			}))
 		},
 	}
 	var group sync.WaitGroup
@@ -147,15 +148,15 @@ func TestWritesToOneClusterNeverCollide(t *testing.T) {
 func TestOnlyAMarkedClusterIsWrittenTo(t *testing.T) {
 	c := startCloud(t, azuresim.Behaviour{}).create(t, "")
 	ctx, before, other := t.Context(), len(c.writes()), c.ref
-	other.Mark = "other/c"
+	other.OwnerTag = "other/c"
 
-	_, _, err := c.client.UpdateCluster(ctx, other, c.spec("tier: Standard"), nil, true)
-	require.ErrorIs(t, err, ErrNotOurs)
-	require.ErrorIs(t, c.client.StopCluster(ctx, other), ErrNotOurs)
-	require.ErrorIs(t, c.client.StartCluster(ctx, other), ErrNotOurs)
-	require.ErrorIs(t, c.client.DeleteCluster(ctx, other), ErrNotOurs)
-	require.ErrorIs(t, c.client.SetWindow(ctx, other, infrav1.AKSMaintenanceAKSReleases, nil), ErrNotOurs)
-	require.Error(t, c.client.CreateCluster(ctx, other, c.spec(""), systemPool()))
+	_, _, err := c.client.UpdateCluster(ctx, other, c.spec("tier: Standard"), ClusterPlan{}, true)
+	require.ErrorAs(t, err, new(*azure.ConflictError))
+	require.ErrorAs(t, errOf(c.client.StopCluster(ctx, other)), new(*azure.ConflictError))
+	require.ErrorAs(t, errOf(c.client.StartCluster(ctx, other)), new(*azure.ConflictError))
+	require.ErrorAs(t, errOf(c.client.DeleteCluster(ctx, other)), new(*azure.ConflictError))
+	require.ErrorAs(t, errOf(c.client.SetWindow(ctx, other, infrav1.AKSMaintenanceAKSReleases, nil)), new(*azure.ConflictError))
+	require.Error(t, errOf(c.client.CreateCluster(ctx, other, c.spec(""), systemPool())))
 	assert.Len(t, c.writes(), before)
 }
 
@@ -186,10 +187,32 @@ func TestEveryMaintenanceScheduleConverges(t *testing.T) {
 			differs, err := c.client.WindowDiffers(t.Context(), c.ref, kind, window)
 			require.NoError(t, err)
 			require.True(t, differs, schedule)
-			require.NoError(t, c.client.SetWindow(t.Context(), c.ref, kind, window), schedule)
+			require.NoError(t, errOf(c.client.SetWindow(t.Context(), c.ref, kind, window)), schedule)
 			differs, err = c.client.WindowDiffers(t.Context(), c.ref, kind, window)
 			require.NoError(t, err)
 			assert.False(t, differs, schedule)
 		}
 	}
+}
+
+func errOf(_ azure.WriteState, err error) error { return err }
+
+// A controller sends only a plan with changes, so to UpdateCluster an empty one means that the cluster has just changed.
+func requireSentOrNothingToSend(t *testing.T, plan ClusterPlan, err error) {
+	t.Helper()
+	if len(plan.Changes) > 0 || !azure.IsBusy(err) {
+		require.NoError(t, err)
+	}
+}
+
+func TestTheKubeconfigIsAskedForAgainWithBackOff(t *testing.T) {
+	sim, _ := azuretest.Start(t, azuresim.Options{})
+	client, err := For(azuretest.Connect(t, sim, azure.Settings{PollInterval: time.Hour, SyncPeriod: time.Hour}))
+	require.NoError(t, err)
+	fetches := 0
+	for range 2 {
+		_, err := client.RefreshKubeconfig(ClusterRef{Group: "g", Name: "c"}, func() error { fetches++; return nil })
+		require.NoError(t, err)
+	}
+	require.Equal(t, 1, fetches)
 }

@@ -2,6 +2,7 @@ package aks
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -12,12 +13,8 @@ import (
 	"github.com/capstan-provider/capstan/internal/azure"
 )
 
-var (
-	// ErrStopped holds back a write to a cluster that is stopped, stopping or starting.
-	ErrStopped = errors.New("the managed cluster is not running")
-	// ErrNotOurs holds back a write to a cluster that lacks our mark.
-	ErrNotOurs = errors.New("the managed cluster is not marked as this Cluster's")
-)
+// ErrStopped holds back a write to a cluster that is stopped, stopping or starting.
+var ErrStopped = errors.New("the managed cluster is not running")
 
 // A write is sent while no other is being sent to the same cluster, and gets the cluster as Azure has it now.
 type write func(live *armcontainerservice.ManagedCluster) error
@@ -28,13 +25,25 @@ type check func(ref ClusterRef, live *armcontainerservice.ManagedCluster) error
 // writePool sends a write to an agent pool, unless the cluster is busy, stopped or not ours.
 // Different pools may change at once, and the caller minds its own pool's state.
 // https://learn.microsoft.com/troubleshoot/azure/azure-kubernetes/create-upgrade-delete/operationnotallowed
-func (c *Client) writePool(ctx context.Context, ref ClusterRef, send write) error {
-	return c.gate(ctx, ref, send, ours, running, clusterIdle)
+func (c *Client) writePool(ctx context.Context, ref ClusterRef, w azure.Write, send write) (azure.WriteState, error) {
+	return c.write(ctx, ref, w, send, ours, running, clusterIdle)
 }
 
 // writeCluster is the same for the cluster itself, which any pool's operation blocks too.
-func (c *Client) writeCluster(ctx context.Context, ref ClusterRef, send write) error {
-	return c.gate(ctx, ref, send, ours, running, clusterIdle, poolsIdle)
+func (c *Client) writeCluster(ctx context.Context, ref ClusterRef, w azure.Write, send write) (azure.WriteState, error) {
+	return c.write(ctx, ref, w, send, ours, running, clusterIdle, poolsIdle)
+}
+
+// write goes through the session's guard first, so that a write which is held back costs no read.
+func (c *Client) write(ctx context.Context, ref ClusterRef, w azure.Write, send write, checks ...check) (azure.WriteState, error) {
+	return c.session.Write(ctx, w, func() error { return c.gate(ctx, ref, send, checks...) })
+}
+
+// digestOf stands for the values that a write is made from.
+func digestOf[T any](values T) string {
+	// They are plain data, which always marshals.
+	encoded, _ := json.Marshal(values)
+	return azure.Hash(string(encoded))
 }
 
 // gate makes looking and writing one step, so that two controllers cannot both find a cluster idle.
@@ -51,7 +60,7 @@ func (c *Client) gate(ctx context.Context, ref ClusterRef, send write, checks ..
 		return err
 	}
 	if live == nil {
-		return &azure.Error{Kind: azure.NotFound, Message: "managed cluster " + ref.Name + " does not exist"}
+		return &azure.Error{Class: azure.NotFound, Message: "managed cluster " + ref.Name + " does not exist"}
 	}
 	for _, check := range checks {
 		if err := check(ref, live); err != nil {
@@ -77,14 +86,11 @@ func (c *Client) takeTurn(ctx context.Context, id string) (release func(), err e
 }
 
 func ours(ref ClusterRef, live *armcontainerservice.ManagedCluster) error {
-	if !azure.Marked(azure.FromPointers(live.Tags), ref.Mark) {
-		return ErrNotOurs
-	}
-	return nil
+	return azure.CheckOwner("Managed cluster "+ref.Name, azure.FromPointers(live.Tags), ref.OwnerTag)
 }
 
-func oursOrUnmarked(ref ClusterRef, live *armcontainerservice.ManagedCluster) error {
-	if azure.Tag(azure.FromPointers(live.Tags), azure.MarkTag) == "" {
+func oursOrUnowned(ref ClusterRef, live *armcontainerservice.ManagedCluster) error {
+	if azure.Tag(azure.FromPointers(live.Tags), azure.OwnerTagKey) == "" {
 		return nil
 	}
 	return ours(ref, live)
@@ -99,7 +105,7 @@ func running(_ ClusterRef, live *armcontainerservice.ManagedCluster) error {
 
 func clusterIdle(ref ClusterRef, live *armcontainerservice.ManagedCluster) error {
 	if state := provisioningState(live); !azure.Settled(state) {
-		return &azure.Error{Kind: azure.Busy, Message: fmt.Sprintf("waiting for managed cluster %s, which is %s", ref.Name, state)}
+		return &azure.Error{Class: azure.Busy, Message: fmt.Sprintf("waiting for managed cluster %s, which is %s", ref.Name, state)}
 	}
 	return nil
 }
@@ -107,7 +113,7 @@ func clusterIdle(ref ClusterRef, live *armcontainerservice.ManagedCluster) error
 func poolsIdle(_ ClusterRef, live *armcontainerservice.ManagedCluster) error {
 	if pool := busyPool(live); pool != nil {
 		return &azure.Error{
-			Kind:    azure.Busy,
+			Class:   azure.Busy,
 			Message: fmt.Sprintf("waiting for agent pool %s, which is %s", value(pool.Name), value(pool.ProvisioningState)),
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure"
 )
 
 // The values in this file are stored in Azure or on objects. Never change one.
@@ -82,7 +83,7 @@ func TestGoldenClusterNames(t *testing.T) {
 	name := ClusterName(&infrav1.AKSControlPlane{}, goldenLongName)
 	assert.Equal(t, "a-name-that-is-longer-than-any-that-azure-takes-for-a-d5bb78e8", name)
 
-	system := PoolSpec{Mark: "team/prod", Owner: "prod-system", Wish: "system", Shape: &infrav1.AKSMachineShape{VMSize: "Standard_D4s_v5"}}
+	system := PoolSpec{OwnerTag: "team/prod", Owner: "prod-system", BaseName: "system", Shape: &infrav1.AKSMachineShape{VMSize: "Standard_D4s_v5"}}
 	body, err := newCluster(ClusterRef{Group: "Prod-RG", Name: name}, ClusterSpec{Location: "westeurope"}, system)
 	require.NoError(t, err)
 	assert.Equal(t, "a-name-that-is-longer-than-any-that-azure-tak-29a1da6c", *body.Properties.DNSPrefix)
@@ -95,14 +96,14 @@ func TestGoldenClusterNames(t *testing.T) {
 // Cluster API matches this against the Node's with case.
 func TestGoldenProviderID(t *testing.T) {
 	const instance = "/providers/Microsoft.Compute/virtualMachineScaleSets/aks-workers-12345678-vmss/virtualMachines/0"
-	assert.Equal(t, "azure:///subscriptions/s/resourceGroups/mc_prod"+instance, providerID("/subscriptions/s/resourcegroups/MC_Prod"+instance))
+	assert.Equal(t, "azure:///subscriptions/s/resourceGroups/mc_prod"+instance, azure.ProviderID("/subscriptions/s/resourcegroups/MC_Prod"+instance))
 }
 
 // Another digest would send a patched field again, and another key would keep a field from being cleared.
 func TestGoldenAppliedFields(t *testing.T) {
 	var cluster ClusterSpec
 	require.NoError(t, yaml.UnmarshalStrict([]byte(`
-mark: team/prod
+ownerTag: team/prod
 tier: Standard
 tags: {a/b: c}
 patch: {properties: {disableLocalAccounts: false, httpProxyConfig: {httpProxy: "http://proxy.test/?a&b", noProxy: [b, a]}}}`), &cluster))

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
@@ -48,7 +48,7 @@ func (c *Client) listMachines(ctx context.Context, poolID string) (MachineList, 
 		}
 		for _, model := range page.Value {
 			if id := value(value(model.Properties).ResourceID); id != "" {
-				list.Machines = append(list.Machines, Machine{Name: value(model.Name), ProviderID: providerID(id)})
+				list.Machines = append(list.Machines, Machine{Name: value(model.Name), ProviderID: azure.ProviderID(id)})
 			}
 		}
 	}
@@ -56,16 +56,6 @@ func (c *Client) listMachines(ctx context.Context, poolID string) (MachineList, 
 	slices.SortFunc(list.Machines, func(a, b Machine) int { return cmp.Compare(a.Name, b.Name) })
 	list.Machines = slices.Compact(list.Machines)
 	return list, nil
-}
-
-// providerID spells a VM's ID as cloud-provider-azure does on its Node, with the group in lower case.
-func providerID(resourceID string) string {
-	const groupIndex = 4
-	parts := strings.Split(resourceID, "/")
-	if len(parts) > groupIndex {
-		parts[groupIndex-1], parts[groupIndex] = "resourceGroups", strings.ToLower(parts[groupIndex])
-	}
-	return "azure://" + strings.Join(parts, "/")
 }
 
 // MachineExists asks Azure for one machine.
@@ -79,9 +69,9 @@ func (c *Client) MachineExists(ctx context.Context, ref ClusterRef, pool, name s
 
 // DeleteMachines begins to delete exactly the named machines. Azure does not drain them.
 // https://learn.microsoft.com/azure/aks/delete-node-pool#remove-specific-vms-in-an-existing-node-pool
-func (c *Client) DeleteMachines(ctx context.Context, ref ClusterRef, seen Pool, names []string) error {
+func (c *Client) DeleteMachines(ctx context.Context, ref ClusterRef, seen Pool, names []string) (azure.WriteState, error) {
 	ctx = azure.Urgent(ctx)
-	return c.writeSeenPool(ctx, ref, seen, func(pool Pool) error {
+	state, err := c.writeSeenPool(ctx, ref, seen, machineDeletion(seen, names), func(pool Pool) error {
 		if err := poolIdle(pool); err != nil {
 			return err
 		}
@@ -89,6 +79,20 @@ func (c *Client) DeleteMachines(ctx context.Context, ref ClusterRef, seen Pool, 
 			armcontainerservice.AgentPoolDeleteMachinesParameter{MachineNames: texts(names)}, nil)
 		return err
 	})
+	if state == azure.Failed {
+		// Azure may have refused because one of them has already gone.
+		c.session.Invalidate(seen.ID)
+	}
+	return state, err
+}
+
+// MachinesDeleted reports whether a pool's last operation has deleted these machines, which a list may still show.
+func MachinesDeleted(last azure.Operation, names []string) bool {
+	return last.Is(machineDeletion(Pool{}, names)) && last.Succeeded()
+}
+
+func machineDeletion(pool Pool, names []string) azure.Write {
+	return azure.Write{Method: http.MethodPost, ID: pool.ID, Action: "deletemachines", Digest: digestOf(names)}
 }
 
 func splitPoolID(poolID string) (cluster ClusterRef, pool string, err error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
@@ -28,7 +29,7 @@ func WindowField(kind infrav1.AKSMaintenanceKind) string {
 
 // WindowDiffers reports whether a cluster's window of one kind needs a write. A nil want asks for none.
 func (c *Client) WindowDiffers(ctx context.Context, ref ClusterRef, kind infrav1.AKSMaintenanceKind, want *infrav1.AKSMaintenanceWindow) (bool, error) {
-	live, found, err := c.windows.Get(ctx, c.ClusterID(ref)+"/maintenanceConfigurations/"+windowNames[kind], azure.Cached)
+	live, found, err := c.windows.Get(ctx, c.windowID(ref, kind), azure.Cached)
 	if err != nil {
 		return false, fmt.Errorf("reading the maintenance window for %s: %w", kind, err)
 	}
@@ -48,8 +49,9 @@ func (c *Client) WindowDiffers(ctx context.Context, ref ClusterRef, kind infrav1
 }
 
 // SetWindow replaces a cluster's window of one kind, or removes it if want is nil. Azure does so at once.
-func (c *Client) SetWindow(ctx context.Context, ref ClusterRef, kind infrav1.AKSMaintenanceKind, want *infrav1.AKSMaintenanceWindow) error {
-	return c.writeCluster(ctx, ref, func(*armcontainerservice.ManagedCluster) error {
+func (c *Client) SetWindow(ctx context.Context, ref ClusterRef, kind infrav1.AKSMaintenanceKind, want *infrav1.AKSMaintenanceWindow) (azure.WriteState, error) {
+	w := azure.Write{Method: http.MethodPut, ID: c.windowID(ref, kind), Digest: digestOf(want)}
+	return c.writeCluster(ctx, ref, w, func(*armcontainerservice.ManagedCluster) error {
 		if want == nil {
 			_, err := c.maintenance.Delete(ctx, ref.Group, ref.Name, windowNames[kind], nil)
 			return azure.IgnoreNotFound(err)
@@ -63,6 +65,10 @@ func (c *Client) SetWindow(ctx context.Context, ref ClusterRef, kind infrav1.AKS
 		}, nil)
 		return err
 	})
+}
+
+func (c *Client) windowID(ref ClusterRef, kind infrav1.AKSMaintenanceKind) string {
+	return c.ClusterID(ref) + "/maintenanceConfigurations/" + windowNames[kind]
 }
 
 func (c *Client) getWindow(ctx context.Context, id string) (*armcontainerservice.MaintenanceWindow, error) {

@@ -12,30 +12,6 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 )
 
-// Applied records which fields of an Azure resource the manifest has set, by JSON pointer. It is what tells
-// "cleared" from "never set". It only ever causes a field to be cleared, so losing it causes no write.
-// For a patched field that has been sent it also holds a digest of the value, since Azure may accept a
-// field and never return it.
-type Applied map[string]string
-
-// unsent stands for the digest of a patched field that has not been sent.
-const unsent = "patch"
-
-// ParseApplied reads a record from its annotation. A missing or damaged one is empty.
-func ParseApplied(annotation string) Applied {
-	var applied Applied
-	if json.Unmarshal([]byte(annotation), &applied) != nil || applied == nil {
-		return Applied{}
-	}
-	return applied
-}
-
-// String returns the record as an annotation's value. Equal records give equal strings.
-func (a Applied) String() string {
-	encoded, _ := json.Marshal(map[string]string(a)) // a map of strings always marshals
-	return string(encoded)
-}
-
 // Change is one field in which Azure differs from the manifest.
 type Change struct {
 	// Field is Azure's name for it, such as sku.tier.

@@ -13,7 +13,7 @@ import (
 )
 
 func patched(patch string) ClusterSpec {
-	return ClusterSpec{Mark: "ns/c", Version: "v1.33.2", AKSClusterSettings: infrav1.AKSClusterSettings{Patch: &runtime.RawExtension{Raw: []byte(patch)}}}
+	return ClusterSpec{OwnerTag: "ns/c", Version: "v1.33.2", AKSClusterSettings: infrav1.AKSClusterSettings{Patch: &runtime.RawExtension{Raw: []byte(patch)}}}
 }
 
 // liveCluster returns a marked cluster with the given members of properties.

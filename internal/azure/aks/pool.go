@@ -29,9 +29,9 @@ type poolProperties = armcontainerservice.ManagedClusterAgentPoolProfileProperti
 type Pool struct {
 	ID   string
 	Name string
-	// Mark and Owner name the Cluster and the AKSMachinePool that the pool belongs to, if any.
-	Mark, Owner string
-	Revision    int
+	// OwnerTag and Owner name the Cluster and the AKSMachinePool that the pool belongs to, if any.
+	OwnerTag, Owner string
+	Revision        int
 	// Shape is the hash of the shape that the pool was made from.
 	Shape string
 
@@ -66,8 +66,8 @@ func (p Pool) Upgrading() bool {
 }
 
 // OwnedBy reports whether the pool is that of a cluster's AKSMachinePool.
-func (p Pool) OwnedBy(mark, owner string) bool {
-	return mark != "" && p.Mark == mark && p.Owner == owner
+func (p Pool) OwnedBy(ownerTag, owner string) bool {
+	return ownerTag != "" && p.OwnerTag == ownerTag && p.Owner == owner
 }
 
 func poolOf(clusterID, name string, properties poolProperties) Pool {
@@ -77,7 +77,7 @@ func poolOf(clusterID, name string, properties poolProperties) Pool {
 	asked := value(properties.OrchestratorVersion)
 	pool := Pool{
 		ID: PoolID(clusterID, name), Name: name,
-		Mark: azure.Tag(tags, azure.MarkTag), Owner: azure.Tag(tags, poolOwnerTag),
+		OwnerTag: azure.Tag(tags, azure.OwnerTagKey), Owner: azure.Tag(tags, poolOwnerTag),
 		Revision: revision, Shape: azure.Tag(tags, poolShapeTag),
 
 		State:     value(properties.ProvisioningState),
@@ -141,16 +141,16 @@ const (
 
 var unsafeInPoolName = regexp.MustCompile(`^[^a-z]+|[^a-z0-9]`)
 
-// PoolName returns the Azure name of one revision of a pool. The first is the wish itself if Azure allows that
+// PoolName returns the Azure name of one revision of a pool. The first is the base name itself if Azure allows that
 // name. Others end in a hash, so that they do not take a name that someone may want for another pool.
-func PoolName(wish string, revision int, windows bool) string {
+func PoolName(baseName string, revision int, windows bool) string {
 	length, hashLength := linuxPoolNameLength, 4
 	if windows {
 		length, hashLength = windowsPoolNameLength, 3
 	}
-	stem := cmp.Or(unsafeInPoolName.ReplaceAllString(wish, ""), "p")
-	if revision <= 1 && stem == wish && len(wish) <= length {
-		return wish
+	stem := cmp.Or(unsafeInPoolName.ReplaceAllString(baseName, ""), "p")
+	if revision <= 1 && stem == baseName && len(baseName) <= length {
+		return baseName
 	}
-	return stem[:min(len(stem), length-hashLength)] + azure.Hash(wish + "/" + strconv.Itoa(revision))[:hashLength]
+	return stem[:min(len(stem), length-hashLength)] + azure.Hash(baseName + "/" + strconv.Itoa(revision))[:hashLength]
 }

@@ -67,7 +67,7 @@ func (s PoolSpec) creation(revision int, predecessor *Pool, change PoolChange) (
 		// Spot pools do not surge, so the default that a regular predecessor was given does not carry over.
 		properties.UpgradeSettings.MaxSurge = nil
 	}
-	s.stamp(&properties, revision, hash)
+	s.setTags(&properties, revision, hash)
 	properties.Count, properties.OrchestratorVersion = change.Count, text[string](change.Version)
 	setAutoscaler(&properties, change)
 	return properties, nil
@@ -153,14 +153,14 @@ func (s PoolSpec) adopt(properties *poolProperties, pool Pool) error {
 			return err
 		}
 	}
-	s.stamp(properties, 1, hash)
+	s.setTags(properties, 1, hash)
 	properties.Tags[poolAdoptedTag] = new("true")
 	return nil
 }
 
-func (s PoolSpec) stamp(properties *poolProperties, revision int, shapeHash string) {
+func (s PoolSpec) setTags(properties *poolProperties, revision int, shapeHash string) {
 	properties.Tags = azure.ToPointers(azure.MergeTags(azure.FromPointers(properties.Tags), map[string]string{
-		azure.MarkTag: s.Mark, poolOwnerTag: s.Owner, poolRevisionTag: strconv.Itoa(revision), poolShapeTag: shapeHash,
+		azure.OwnerTagKey: s.OwnerTag, poolOwnerTag: s.Owner, poolRevisionTag: strconv.Itoa(revision), poolShapeTag: shapeHash,
 	}))
 }
 

@@ -3,7 +3,9 @@ package aks
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
+	"strconv"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
 
@@ -29,18 +31,29 @@ func (c *Client) poolClient() *poolClient {
 	return shared
 }
 
+// poolPut holds all that a PUT is made from, so that a corrected manifest is sent without waiting.
+func (c *Client) poolPut(ref ClusterRef, name string, spec PoolSpec, change PoolChange) azure.Write {
+	spec.Applied, spec.Spec.ProviderIDList, spec.DefaultSubnetID = nil, nil, ""
+	return azure.Write{Method: http.MethodPut, ID: PoolID(c.ClusterID(ref), name), Digest: digestOf(spec) + digestOf(change)}
+}
+
+// PoolChangeDue reports whether CreatePool or UpdatePool would send a change now, or let it back off.
+func (c *Client) PoolChangeDue(ref ClusterRef, name string, spec PoolSpec, change PoolChange) bool {
+	return c.session.Due(c.poolPut(ref, name, spec, change))
+}
+
 // CreatePool begins to make one revision of a pool, with what it inherits from its predecessor, if it has one.
-func (c *Client) CreatePool(ctx context.Context, ref ClusterRef, spec PoolSpec, revision int, predecessor *Pool, change PoolChange) error {
+func (c *Client) CreatePool(ctx context.Context, ref ClusterRef, spec PoolSpec, revision int, predecessor *Pool, change PoolChange) (azure.WriteState, error) {
 	properties, err := spec.creation(revision, predecessor, change)
 	if err != nil {
-		return err
+		return azure.Failed, err
 	}
 	name := spec.Name(revision)
-	return c.writePool(ctx, ref, func(live *armcontainerservice.ManagedCluster) error {
+	return c.writePool(ctx, ref, c.poolPut(ref, name, spec, change), func(live *armcontainerservice.ManagedCluster) error {
 		if slices.ContainsFunc(live.Properties.AgentPoolProfiles, func(p *armcontainerservice.ManagedClusterAgentPoolProfile) bool {
 			return value(p.Name) == name
 		}) {
-			return poolChanged(name)
+			return justChanged("agent pool " + name)
 		}
 		_, err := c.poolClient().pools.BeginCreateOrUpdate(ctx, ref.Group, ref.Name, name, armcontainerservice.AgentPool{Properties: &properties},
 			&armcontainerservice.AgentPoolsClientBeginCreateOrUpdateOptions{IfNoneMatch: new("*")})
@@ -50,13 +63,13 @@ func (c *Client) CreatePool(ctx context.Context, ref ClusterRef, spec PoolSpec, 
 
 // UpdatePool begins a change to a pool, unless its count has moved since it was seen. It returns the names
 // of the fields that change.
-func (c *Client) UpdatePool(ctx context.Context, ref ClusterRef, spec PoolSpec, seen Pool, change PoolChange) (changed []string, err error) {
-	err = c.writeSeenPool(ctx, ref, seen, func(pool Pool) error {
+func (c *Client) UpdatePool(ctx context.Context, ref ClusterRef, spec PoolSpec, seen Pool, change PoolChange) (changed []string, state azure.WriteState, err error) {
+	state, err = c.writeSeenPool(ctx, ref, seen, c.poolPut(ref, seen.Name, spec, change), func(pool Pool) (err error) {
 		if err := poolIdle(pool); err != nil {
 			return err
 		}
 		if change.Count != nil && pool.Count != seen.Count {
-			return poolChanged(pool.Name)
+			return justChanged("agent pool " + pool.Name)
 		}
 		var properties poolProperties
 		if properties, changed, err = spec.update(pool, change); err != nil {
@@ -67,32 +80,40 @@ func (c *Client) UpdatePool(ctx context.Context, ref ClusterRef, spec PoolSpec, 
 			&armcontainerservice.AgentPoolsClientBeginCreateOrUpdateOptions{IfMatch: pool.properties.ETag})
 		return err
 	})
-	return changed, err
+	return changed, state, err
 }
 
 // DeletePool begins to delete a pool. Azure drains what is left on it, and honours PodDisruptionBudgets
 // unless told to ignore them. A pool that is already being deleted takes another DELETE, to change that choice.
 // https://learn.microsoft.com/azure/aks/delete-node-pool
-func (c *Client) DeletePool(ctx context.Context, ref ClusterRef, seen Pool, ignoreBudgets bool) error {
-	return azure.IgnoreNotFound(c.writeSeenPool(azure.Urgent(ctx), ref, seen, func(pool Pool) error {
+func (c *Client) DeletePool(ctx context.Context, ref ClusterRef, seen Pool, ignoreBudgets bool) (azure.WriteState, error) {
+	w := azure.Write{Method: http.MethodDelete, ID: seen.ID, Digest: strconv.FormatBool(ignoreBudgets)}
+	state, err := c.writeSeenPool(azure.Urgent(ctx), ref, seen, w, func(pool Pool) error {
 		if err := poolIdle(pool); err != nil && !pool.Deleting() {
 			return err
 		}
 		_, err := c.poolClient().pools.BeginDelete(azure.Urgent(ctx), ref.Group, ref.Name, pool.Name,
 			&armcontainerservice.AgentPoolsClientBeginDeleteOptions{IgnorePodDisruptionBudget: &ignoreBudgets})
 		return err
-	}))
+	})
+	return state, azure.IgnoreNotFound(err)
 }
 
 // UpgradeNodeImage begins to roll a pool's nodes to the latest image.
-func (c *Client) UpgradeNodeImage(ctx context.Context, ref ClusterRef, seen Pool) error {
-	return c.writeSeenPool(ctx, ref, seen, func(pool Pool) error {
+func (c *Client) UpgradeNodeImage(ctx context.Context, ref ClusterRef, seen Pool, latest string) (azure.WriteState, error) {
+	w := azure.Write{Method: http.MethodPost, ID: seen.ID, Action: "upgradenodeimageversion", Digest: latest}
+	return c.writeSeenPool(ctx, ref, seen, w, func(pool Pool) error {
 		if err := poolIdle(pool); err != nil {
 			return err
 		}
 		_, err := c.poolClient().pools.BeginUpgradeNodeImageVersion(ctx, ref.Group, ref.Name, pool.Name, nil)
 		return err
 	})
+}
+
+// PoolOperation returns the last write that this process made to an agent pool.
+func (c *Client) PoolOperation(ctx context.Context, ref ClusterRef, name string) azure.Operation {
+	return c.session.Operation(ctx, PoolID(c.ClusterID(ref), name))
 }
 
 // LatestNodeImage returns the image that an upgrade of the pool would install.
@@ -114,15 +135,15 @@ func (c *Client) getLatestImage(ctx context.Context, poolID string) (string, err
 }
 
 // writeSeenPool passes the cluster's gate and gives send the pool as it is now, if its owner is still the one seen.
-func (c *Client) writeSeenPool(ctx context.Context, ref ClusterRef, seen Pool, send func(Pool) error) error {
-	return c.writePool(ctx, ref, func(*armcontainerservice.ManagedCluster) error {
+func (c *Client) writeSeenPool(ctx context.Context, ref ClusterRef, seen Pool, w azure.Write, send func(Pool) error) (azure.WriteState, error) {
+	return c.writePool(ctx, ref, w, func(*armcontainerservice.ManagedCluster) error {
 		response, err := c.poolClient().pools.Get(ctx, ref.Group, ref.Name, seen.Name, nil)
 		if err != nil {
 			return err
 		}
 		pool := poolOf(c.ClusterID(ref), seen.Name, value(response.Properties))
-		if pool.Mark != seen.Mark || pool.Owner != seen.Owner {
-			return poolChanged(pool.Name)
+		if pool.OwnerTag != seen.OwnerTag || pool.Owner != seen.Owner {
+			return justChanged("agent pool " + pool.Name)
 		}
 		return send(pool)
 	})
@@ -132,9 +153,10 @@ func poolIdle(pool Pool) error {
 	if azure.Settled(pool.State) {
 		return nil
 	}
-	return &azure.Error{Kind: azure.Busy, Message: fmt.Sprintf("waiting for agent pool %s, which is %s", pool.Name, pool.State)}
+	return &azure.Error{Class: azure.Busy, Message: fmt.Sprintf("waiting for agent pool %s, which is %s", pool.Name, pool.State)}
 }
 
-func poolChanged(name string) error {
-	return &azure.Error{Kind: azure.Busy, Message: "agent pool " + name + " has just changed in Azure"}
+// justChanged ends a write whose resource is no longer as it was seen.
+func justChanged(what string) error {
+	return &azure.Error{Class: azure.Busy, Message: what + " has just changed in Azure"}
 }

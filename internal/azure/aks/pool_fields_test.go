@@ -38,8 +38,8 @@ func newPoolBench(t *testing.T, behaviour azuresim.Behaviour) *poolBench {
 	sim.SetBehaviour(azuretest.SubscriptionID, behaviour)
 	aksClient, err := For(session)
 	require.NoError(t, err)
-	b := &poolBench{T: t, sim: sim, client: aksClient, ref: ClusterRef{Group: "pools", Name: "c", Mark: "ns/c"}}
-	b.spec = PoolSpec{Mark: "ns/c", Owner: "c-work", Wish: "work", Label: "c-work", Shape: &infrav1.AKSMachineShape{VMSize: "Standard_D4ds_v5"}}
+	b := &poolBench{T: t, sim: sim, client: aksClient, ref: ClusterRef{Group: "pools", Name: "c", OwnerTag: "ns/c"}}
+	b.spec = PoolSpec{OwnerTag: "ns/c", Owner: "c-work", BaseName: "work", Label: "c-work", Shape: &infrav1.AKSMachineShape{VMSize: "Standard_D4ds_v5"}}
 
 	b.admin(poolTestGroup+"?api-version=2021-04-01", `{"location": "eastus"}`)
 	b.admin(poolTestNetwork+"?api-version=2025-03-01", `{"location": "eastus", "properties": {"addressSpace": {"addressPrefixes": ["127.8.0.0/16"]},
@@ -81,7 +81,7 @@ func (b *poolBench) read(name string) Pool {
 
 func (b *poolBench) create(revision int, predecessor *Pool) Pool {
 	b.Helper()
-	b.settle(b.client.CreatePool(b.Context(), b.ref, b.spec, revision, predecessor, PoolChange{Count: new(int32(1))}))
+	b.settle(errOf(b.client.CreatePool(b.Context(), b.ref, b.spec, revision, predecessor, PoolChange{Count: new(int32(1))})))
 	pool := b.read(b.spec.Name(revision))
 	require.Empty(b, b.converge(pool.Name), "a new pool needed an update")
 	return pool
@@ -98,7 +98,7 @@ func (b *poolBench) converge(name string) (changed []string) {
 			break
 		}
 		require.Zero(b, attempt, "still different after a write: %v", diff.Changes)
-		changed, err = b.client.UpdatePool(b.Context(), b.ref, b.spec, pool, PoolChange{Settings: true})
+		changed, _, err = b.client.UpdatePool(b.Context(), b.ref, b.spec, pool, PoolChange{Settings: true})
 		b.settle(err)
 		b.spec.Applied = diff.Sent
 	}
@@ -188,7 +188,7 @@ func TestEveryShapeFieldConvergesByReplacement(t *testing.T) {
 
 			old := pool
 			pool = b.create(old.Revision+1, &old)
-			b.settle(b.client.DeletePool(t.Context(), b.ref, old, false))
+			b.settle(errOf(b.client.DeletePool(t.Context(), b.ref, old, false)))
 			assert.Equal(t, hash, pool.Shape, "%s would replace the pool again", manifest)
 			assert.Equal(t, c.want[i], poolField(pool, c.path), manifest)
 			differences, err := b.spec.ShapeDiff(pool)
@@ -203,7 +203,7 @@ func TestWhatOthersPutOnAPoolStays(t *testing.T) {
 	b.byHand("work", `{"mode": "User", "count": 2, "vmSize": "Standard_D4ds_v5", "maxPods": 60, "availabilityZones": ["1"],
 		"tags": {"cost": "7"}, "nodeLabels": {"theirs": "x"}, "nodeTaints": ["theirs=x:NoSchedule"]}`)
 	b.spec.Shape.Zones = []infrav1.Zone{"1"}
-	_, err := b.client.UpdatePool(t.Context(), b.ref, b.spec, b.read("work"), PoolChange{Adopt: true})
+	_, _, err := b.client.UpdatePool(t.Context(), b.ref, b.spec, b.read("work"), PoolChange{Adopt: true})
 	b.settle(err)
 	for _, manifest := range []string{"{nodeTaints: [{key: ours, effect: NoSchedule}], nodeLabels: {ours: x}, tags: {ours: x}}", "{}"} {
 		b.spec.Spec = fromYAML[infrav1.AKSMachinePoolSpec](t, manifest)
@@ -231,7 +231,7 @@ func TestNoStaleCountIsSent(t *testing.T) {
 	b := newPoolBench(t, azuresim.Behaviour{})
 	stale := b.create(1, nil)
 	update := func(change PoolChange) error {
-		_, err := b.client.UpdatePool(t.Context(), b.ref, b.spec, stale, change)
+		_, _, err := b.client.UpdatePool(t.Context(), b.ref, b.spec, stale, change)
 		return err
 	}
 	for _, bounds := range []infrav1.AKSAutoscaling{{MinCount: 1, MaxCount: 5}, {MinCount: 0, MaxCount: 9}} {

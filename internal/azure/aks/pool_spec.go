@@ -14,22 +14,17 @@ import (
 	"github.com/capstan-provider/capstan/internal/azure"
 )
 
-// These entries of a pool's Applied record are no pointers into Azure's document, so diffOf passes them over.
 const (
-	appliedAutoscaling = "/autoscaling"
-	appliedTaint       = "/taint/"
-	appliedShape       = "/shape"
-
 	modePointer   = "/properties/mode"
 	taintsPointer = "/properties/nodeTaints"
 )
 
 // PoolSpec is what the manifests say of an AKSMachinePool's agent pools.
 type PoolSpec struct {
-	// Mark and Owner name the Cluster and the AKSMachinePool.
-	Mark, Owner string
-	// Wish is the name from which the Azure names derive.
-	Wish string
+	// OwnerTag and Owner name the Cluster and the AKSMachinePool.
+	OwnerTag, Owner string
+	// BaseName is the name from which the Azure names derive.
+	BaseName string
 	// Label is the value of the node label that outlasts a replacement.
 	Label string
 	Spec  infrav1.AKSMachinePoolSpec
@@ -76,12 +71,12 @@ func (s PoolSpec) Validate() error {
 
 // Name returns the Azure name of a revision of the pool.
 func (s PoolSpec) Name(revision int) string {
-	return PoolName(s.Wish, revision, s.Shape != nil && IsWindows(*s.Shape))
+	return PoolName(s.BaseName, revision, s.Shape != nil && IsWindows(*s.Shape))
 }
 
 // Mode returns the mode that the pool should have: User once it has left the manifest, and empty if it was never there.
 func (s PoolSpec) Mode() infrav1.AKSPoolMode {
-	if _, wasSet := s.Applied[modePointer]; wasSet && s.Spec.Mode == "" {
+	if s.Applied.has(modePointer) && s.Spec.Mode == "" {
 		return infrav1.AKSPoolModeUser
 	}
 	return s.Spec.Mode
@@ -89,8 +84,7 @@ func (s PoolSpec) Mode() infrav1.AKSPoolMode {
 
 // AutoscalingCleared reports whether the manifest has set autoscaling and no longer does.
 func (s PoolSpec) AutoscalingCleared() bool {
-	_, wasSet := s.Applied[appliedAutoscaling]
-	return wasSet && s.Spec.Autoscaling == nil
+	return s.Applied.has(appliedAutoscaling) && s.Spec.Autoscaling == nil
 }
 
 // Diff compares the settings that change in place, apart from count, autoscaler and version.

@@ -13,11 +13,11 @@ func TestPoolNamesAreValidDistinctAndStable(t *testing.T) {
 	assert.Equal(t, "workers", PoolName("workers", 1, false))
 	assert.Equal(t, "workers6294", PoolName("workers", 2, false), "pools that exist are found by this name")
 	seen := map[string]bool{}
-	for _, wish := range []string{"workers", "my-pool", "my.pool", "0", "", "averyveryverylongname", "averyveryverylongname2"} {
+	for _, baseName := range []string{"workers", "my-pool", "my.pool", "0", "", "averyveryverylongname", "averyveryverylongname2"} {
 		for revision := 1; revision <= 3; revision++ {
-			name := PoolName(wish, revision, false)
+			name := PoolName(baseName, revision, false)
 			assert.Regexp(t, "^[a-z][a-z0-9]{0,11}$", name)
-			assert.Regexp(t, "^[a-z][a-z0-9]{0,5}$", PoolName(wish, revision, true))
+			assert.Regexp(t, "^[a-z][a-z0-9]{0,5}$", PoolName(baseName, revision, true))
 			assert.False(t, seen[name], name)
 			seen[name] = true
 		}

@@ -2,16 +2,21 @@ package compute
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 	"k8s.io/utils/ptr"
 
 	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/resources"
 )
 
 // https://learn.microsoft.com/azure/virtual-machines/availability-set-overview
@@ -36,7 +41,7 @@ type AvailabilitySet struct {
 // AvailabilitySetSpec is everything needed to create an availability set.
 type AvailabilitySetSpec struct {
 	Group, Name, Location string
-	// Tags include the cluster's mark.
+	// Tags include the cluster's owner tag.
 	Tags map[string]string
 }
 
@@ -46,11 +51,32 @@ type setUse struct {
 	writing sync.Mutex
 	// occupied is true while the last that we did was to put a VM in it. Azure does not delete a set with VMs.
 	occupied atomic.Bool
+	usedAt   time.Time
 }
 
+// use also drops what has not been asked for in a day, such as the sets of a cluster that was moved away.
 func (c *Client) use(group, name string) *setUse {
-	use, _ := c.setUses.LoadOrStore(strings.ToLower(c.availabilitySetID(group, name)), &setUse{})
-	return use.(*setUse) //nolint:forcetypeassert // Nothing else is stored.
+	id, now := strings.ToLower(c.availabilitySetID(group, name)), c.session.Now()
+	c.usesMu.Lock()
+	defer c.usesMu.Unlock()
+	maps.DeleteFunc(c.setUses, func(_ string, use *setUse) bool { return now.Sub(use.usedAt) > 24*time.Hour })
+	if c.setUses[id] == nil {
+		c.setUses[id] = &setUse{}
+	}
+	c.setUses[id].usedAt = now
+	return c.setUses[id]
+}
+
+func (c *Client) usedSets() []string {
+	c.usesMu.Lock()
+	defer c.usesMu.Unlock()
+	return slices.Collect(maps.Keys(c.setUses))
+}
+
+func (c *Client) forgetSet(id string) {
+	c.usesMu.Lock()
+	defer c.usesMu.Unlock()
+	delete(c.setUses, strings.ToLower(id))
 }
 
 func (c *Client) noteOccupied(group, name string, occupied bool) {
@@ -92,7 +118,7 @@ func (c *Client) EnsureAvailabilitySet(ctx context.Context, spec AvailabilitySet
 	if err != nil {
 		return set, true, err
 	}
-	created, err := c.setAPI.CreateOrUpdate(ctx, spec.Group, spec.Name, armcompute.AvailabilitySet{
+	id, body := c.availabilitySetID(spec.Group, spec.Name), armcompute.AvailabilitySet{
 		Location: new(azure.Location(spec.Location)),
 		Tags:     azure.ToPointers(spec.Tags),
 		SKU:      &armcompute.SKU{Name: new(alignedSKU)},
@@ -100,47 +126,50 @@ func (c *Client) EnsureAvailabilitySet(ctx context.Context, spec AvailabilitySet
 			PlatformFaultDomainCount:  &offer.faultDomains,
 			PlatformUpdateDomainCount: new(int32(maxUpdateDomains)),
 		},
-	}, nil)
+	}
+	_, err = c.session.Write(ctx, azure.Write{Method: http.MethodPut, ID: id}, func() error {
+		created, err := c.setAPI.CreateOrUpdate(ctx, spec.Group, spec.Name, body, nil)
+		set = readSet(&created.AvailabilitySet)
+		return err
+	})
 	if err != nil {
 		return set, true, fmt.Errorf("creating availability set %s: %w", spec.Name, err)
 	}
-	return readSet(&created.AvailabilitySet), false, nil
+	// The write is synchronous, so it has had its effect.
+	c.session.ResetBackOff(id)
+	return set, false, nil
 }
 
-// RemoveAvailabilitySet deletes a set that carries the mark once it is empty, and leaves any other alone.
+// DeleteAvailabilitySet deletes a set that carries the owner tag once it is empty, and leaves any other alone.
 // It returns how many VMs keep the set from being deleted.
-func (c *Client) RemoveAvailabilitySet(ctx context.Context, group, name, mark string) (vms int, err error) {
-	set, found, err := c.AvailabilitySet(ctx, group, name, azure.Fresh)
+func (c *Client) DeleteAvailabilitySet(ctx context.Context, groupName, name, ownerTag string) (vms int, err error) {
+	group, err := c.group(groupName, ownerTag)
 	if err != nil {
 		return 0, err
 	}
-	if found && azure.Marked(set.Tags, mark) {
-		if set.VMs > 0 {
-			return set.VMs, nil
-		}
-		if err := c.remove(ctx, set.resource()); err != nil {
-			return 0, err
-		}
+	id := c.availabilitySetID(groupName, name)
+	_, err = group.DeleteByID(ctx, id)
+	if used, is := errors.AsType[*resources.InUseError](err); is {
+		return len(used.Item.Properties.VirtualMachines), nil
+	} else if err != nil {
+		return 0, fmt.Errorf("deleting availability set %s: %w", name, err)
 	}
-	c.setUses.Delete(strings.ToLower(c.availabilitySetID(group, name)))
+	c.forgetSet(id)
 	return 0, nil
 }
 
-// MarkedAvailabilitySets returns a cluster's sets from the cached list, and those made too lately to be in it.
-func (c *Client) MarkedAvailabilitySets(ctx context.Context, group, mark string) ([]AvailabilitySet, error) {
+// OwnedAvailabilitySets returns a cluster's sets from the cached list, and those made too lately to be in it.
+func (c *Client) OwnedAvailabilitySets(ctx context.Context, group, ownerTag string) ([]AvailabilitySet, error) {
 	listed, err := c.sets.List(ctx, azure.Cached)
 	// An identity with roles on single groups may be refused the list. The sets that it used are still known.
 	if err != nil && !azure.Is(err, azure.Refused) {
 		return nil, fmt.Errorf("listing availability sets: %w", err)
 	}
-	var ids []string
+	ids := c.usedSets()
 	for id, set := range listed {
-		if azure.Marked(set.Tags, mark) {
+		if azure.OwnedBy(set.Tags, ownerTag) {
 			ids = append(ids, id)
 		}
-	}
-	for id := range c.setUses.Range {
-		ids = append(ids, fmt.Sprint(id))
 	}
 	slices.Sort(ids)
 
@@ -155,8 +184,9 @@ func (c *Client) MarkedAvailabilitySets(ctx context.Context, group, mark string)
 			return nil, err
 		}
 		if !found {
-			c.setUses.Delete(id)
-		} else if azure.Marked(set.Tags, mark) {
+			c.forgetSet(id)
+		} else if azure.OwnedBy(set.Tags, ownerTag) {
+			c.use(group, name)
 			sets = append(sets, set)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 func (f *fixture) ensureSet(name, location string) {
 	_, missing, err := f.EnsureAvailabilitySet(f.t.Context(), AvailabilitySetSpec{
-		Group: group, Name: name, Location: location, Tags: map[string]string{azure.MarkTag: mark},
+		Group: group, Name: name, Location: location, Tags: map[string]string{azure.OwnerTagKey: ownerTag},
 	})
 	assert.NoError(f.t, err)
 	assert.False(f.t, missing)
@@ -69,7 +69,7 @@ func TestASetIsReadAgainOnlyWhenItMayBeEmpty(t *testing.T) {
 	f.ensureSet("set", "westeurope")
 	assert.Empty(t, f.calls("", func() { f.ensureSet("set", "westeurope") }))
 
-	f.removeAll(f.specInSet("vm"))
+	f.deleteAll(f.specInSet("vm"))
 	f.admin(http.MethodDelete, f.availabilitySetID(group, "set"), "")
 	assert.Equal(t, []string{"GET set", "PUT set"}, f.calls("", func() { f.ensureSet("set", "westeurope") }))
 }
@@ -92,28 +92,28 @@ func TestAVMRefusedForItsMissingSetLeadsToANewSet(t *testing.T) {
 	}
 }
 
-func TestOnlyAnEmptyMarkedSetIsRemoved(t *testing.T) {
+func TestOnlyAnEmptyOwnedSetIsDeleted(t *testing.T) {
 	f := newFixture(t, azuresim.Options{}, azuresim.Behaviour{})
-	remove := func(mark string) int {
-		vms, err := f.RemoveAvailabilitySet(t.Context(), group, "set", mark)
+	remove := func(ownerTag string) int {
+		vms, err := f.DeleteAvailabilitySet(t.Context(), group, "set", ownerTag)
 		require.NoError(t, err)
 		return vms
 	}
-	marked := func() []AvailabilitySet {
-		sets, err := f.MarkedAvailabilitySets(t.Context(), group, mark)
+	owned := func() []AvailabilitySet {
+		sets, err := f.OwnedAvailabilitySets(t.Context(), group, ownerTag)
 		require.NoError(t, err)
 		return sets
 	}
-	require.Empty(t, marked())
+	require.Empty(t, owned())
 	f.ensureSet("set", "westeurope")
-	assert.Len(t, marked(), 1, "a set newer than the cached list is known")
+	assert.Len(t, owned(), 1, "a set newer than the cached list is known")
 
 	f.create(f.specInSet("vm"))
-	assert.Equal(t, 1, remove(mark))
-	f.removeAll(f.specInSet("vm"))
+	assert.Equal(t, 1, remove(ownerTag))
+	f.deleteAll(f.specInSet("vm"))
 	remove("team/other")
 	assert.Equal(t, []string{"set"}, f.names())
-	assert.Zero(t, remove(mark))
+	assert.Zero(t, remove(ownerTag))
 	assert.Empty(t, f.names())
-	assert.Empty(t, marked())
+	assert.Empty(t, owned())
 }

@@ -18,13 +18,13 @@ import (
 // maxBootLogDownload bounds the work that a host which floods its console can cause.
 const maxBootLogDownload = 64 << 20
 
-// BootLog returns the last maxBytes of the serial log of a VM that carries the mark. A stranger's may hold secrets.
-func (c *Client) BootLog(ctx context.Context, group, vmName, mark string, maxBytes int) ([]byte, error) {
+// BootLog returns the last maxBytes of the serial log of a VM that carries the owner tag. A stranger's may hold secrets.
+func (c *Client) BootLog(ctx context.Context, group, vmName, ownerTag string, maxBytes int) ([]byte, error) {
 	vm, found, err := c.VM(ctx, group, vmName, azure.Fresh)
 	if err != nil {
 		return nil, err
 	}
-	if !found || !azure.Marked(vm.Tags, mark) {
+	if !found || !azure.OwnedBy(vm.Tags, ownerTag) {
 		return nil, fmt.Errorf("the cluster has no VM %s", vmName)
 	}
 	links, err := c.vmAPI.RetrieveBootDiagnosticsData(ctx, group, vmName,
@@ -41,6 +41,16 @@ func (c *Client) BootLog(ctx context.Context, group, vmName, mark string, maxByt
 		return nil, fmt.Errorf("downloading the boot log of VM %s: %w", vmName, err)
 	}
 	return log, nil
+}
+
+// TryBootLog calls fetch, unless that has failed too recently for the same VM and occasion.
+func (c *Client) TryBootLog(group, vmName, occasion string, fetch func() error) (azure.WriteState, error) {
+	id := c.VMID(group, vmName) + "/bootLog"
+	state, err := c.session.Try(azure.Write{Method: http.MethodPost, ID: id, Digest: occasion}, fetch)
+	if state == azure.Sent {
+		c.session.ResetBackOff(id)
+	}
+	return state, err
 }
 
 // downloadTail goes around the session's pipeline, so that the storage account never sees our token.

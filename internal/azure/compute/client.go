@@ -18,21 +18,19 @@ import (
 type Client struct {
 	session *azure.Session
 
-	vmAPI   *armcompute.VirtualMachinesClient
-	nicAPI  *armnetwork.InterfacesClient
-	diskAPI *armcompute.DisksClient
-	setAPI  *armcompute.AvailabilitySetsClient
-	skus    *armcompute.ResourceSKUsClient
+	vmAPI  *armcompute.VirtualMachinesClient
+	nicAPI *armnetwork.InterfacesClient
+	setAPI *armcompute.AvailabilitySetsClient
+	skus   *armcompute.ResourceSKUsClient
 
 	vms      *azure.Inventory[VM]
 	nics     *azure.Inventory[NIC]
 	sets     *azure.Inventory[AvailabilitySet]
 	catalogs catalogs
 
-	// setUses holds a *setUse for each availability set that was asked for, by lower-case ID.
-	setUses sync.Map
-	// vmGoneAt holds the time.Time at which a VM that we deleted was first seen gone, until its parts are too.
-	vmGoneAt sync.Map
+	// setUses holds each availability set that was asked for, by lower-case ID.
+	setUses map[string]*setUse
+	usesMu  sync.Mutex
 }
 
 // For returns the session's client.
@@ -45,10 +43,10 @@ func newClient(session *azure.Session) (*Client, error) {
 		return nil, fmt.Errorf("building the compute clients: %w", err)
 	}
 	c := &Client{
+		setUses:  map[string]*setUse{},
 		session:  session,
 		vmAPI:    factory.NewVirtualMachinesClient(),
 		nicAPI:   nicAPI,
-		diskAPI:  factory.NewDisksClient(),
 		setAPI:   factory.NewAvailabilitySetsClient(),
 		skus:     factory.NewResourceSKUsClient(),
 		catalogs: catalogs{byRegion: map[string]*catalog{}},

@@ -2,6 +2,7 @@ package compute
 
 import (
 	"net/http"
+	"path"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -11,13 +12,14 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/resources"
 	"github.com/capstan-provider/capstan/test/azuresim"
 	"github.com/capstan-provider/capstan/test/azuretest"
 )
 
 const (
 	group      = "Prod-RG"
-	mark       = "team/prod"
+	ownerTag   = "team/prod"
 	syncPeriod = 10 * time.Minute
 )
 
@@ -88,7 +90,7 @@ func (f *fixture) spec(name string, shape infrav1.CapstanMachineShape) VMSpec {
 	require.NoError(f.t, err)
 	return VMSpec{
 		Group: group, Name: name, Location: "westeurope", Shape: shape, Size: size, KubernetesVersion: "v1.34.2",
-		SubnetID: vnetID + "/subnets/nodes", Tags: map[string]string{azure.MarkTag: mark}, BootstrapData: []byte("#cloud-config"),
+		SubnetID: vnetID + "/subnets/nodes", Tags: map[string]string{azure.OwnerTagKey: ownerTag}, BootstrapData: []byte("#cloud-config"),
 	}
 }
 
@@ -108,10 +110,10 @@ func (f *fixture) create(spec VMSpec) {
 	require.NoError(f.t, f.tryCreate(spec))
 }
 
-func (f *fixture) removeAll(spec VMSpec) {
+func (f *fixture) deleteAll(spec VMSpec) {
 	f.t.Helper()
 	require.Eventually(f.t, func() bool {
-		remaining, err := f.RemoveVM(f.t.Context(), Removal{Group: group, Name: spec.Name, Mark: mark, DataDisks: spec.Shape.DataDisks, CascadeGrace: time.Minute})
+		remaining, err := f.DeleteVM(f.t.Context(), VMDeletion{Group: group, Name: spec.Name, OwnerTag: ownerTag, DataDisks: spec.Shape.DataDisks, CascadeGrace: time.Minute})
 		f.settle()
 		return err == nil && len(remaining) == 0
 	}, time.Minute, time.Millisecond)
@@ -128,9 +130,8 @@ func (f *fixture) calls(method string, steps func()) []string {
 	steps()
 	var calls []string
 	for _, request := range f.sim.Requests(azuresim.Filter{After: after, Caller: "manager", Method: method}) {
-		path, _, _ := strings.Cut(request.URL, "?")
-		_, name := locate(path)
-		calls = append(calls, request.Method+" "+name)
+		url, _, _ := strings.Cut(request.URL, "?")
+		calls = append(calls, request.Method+" "+path.Base(url))
 	}
 	return calls
 }
@@ -145,4 +146,14 @@ func (f *fixture) names() []string {
 		}
 	}
 	return names
+}
+
+func (f *fixture) ownGroup() *resources.Group {
+	own, err := f.group(group, ownerTag)
+	require.NoError(f.t, err)
+	return own
+}
+
+func (f *fixture) owned() ([]resources.Item, error) {
+	return f.ownGroup().ListOwned(f.t.Context(), resources.VirtualMachines, resources.Interfaces, resources.Disks, resources.AvailabilitySets)
 }

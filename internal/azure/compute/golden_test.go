@@ -30,5 +30,5 @@ func TestGoldenAvailabilitySetNames(t *testing.T) {
 
 func TestGoldenProviderID(t *testing.T) {
 	assert.Equal(t, "azure:///subscriptions/abc/resourceGroups/prod-rg/providers/Microsoft.Compute/virtualMachines/Prod-1",
-		ProviderID("/subscriptions/ABC/resourcegroups/Prod-RG/providers/microsoft.compute/virtualmachines/Prod-1"))
+		ProviderID("ABC", "Prod-RG", "Prod-1"))
 }

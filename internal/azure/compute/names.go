@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/resources"
 )
 
 const (
@@ -53,42 +54,46 @@ func dataDiskName(vmName, disk string) string {
 	return vmName + separator + azure.Name(disk, maxResourceName-len(vmName)-len(separator))
 }
 
-// ProviderID spells a VM's ID as cloud-provider-azure does, with subscription and group in lower case.
-// Cluster API matches it against the Node's with case.
-func ProviderID(vmID string) string {
-	parts := strings.Split(strings.ToLower(vmID), "/")
-	if len(parts) < 3 {
-		return ""
-	}
-	_, name := locate(vmID)
-	group, _ := locate(strings.ToLower(vmID))
-	return "azure://" + azure.ID(parts[2], group, vmType, name)
+// ProviderID returns the provider ID that the Node of a VM has.
+func ProviderID(subscriptionID, group, vmName string) string {
+	return azure.ProviderID(azure.ID(subscriptionID, group, resources.VirtualMachines, vmName))
 }
 
-// locate returns the group and the name in a resource ID.
+// VMNameOf returns, in lower case, the VM that a resource is, is attached to or is named after.
+func VMNameOf(item resources.Item) string {
+	name, separator := item.Name, "_"
+	if item.Is(resources.Interfaces) {
+		separator = NICName("")
+	}
+	switch {
+	case item.Is(resources.VirtualMachines):
+	case item.VMID() != "":
+		_, name = locate(item.VMID())
+	default:
+		name = name[:max(0, strings.LastIndex(name, separator))]
+	}
+	return strings.ToLower(name)
+}
+
+// locate returns the group and the name in a resource ID, which may be unset.
 func locate(id string) (group, name string) {
-	parts := strings.Split(id, "/")
-	if len(parts) > 4 {
-		group = parts[4]
-	}
-	return group, parts[len(parts)-1]
+	parsed, _ := azure.ParseID(id)
+	return parsed.Group, parsed.Name
 }
-
-const vmType = "Microsoft.Compute/virtualMachines"
 
 // VMID returns the ID of a VM in the session's subscription.
 func (c *Client) VMID(group, name string) string {
-	return azure.ID(c.session.SubscriptionID, group, vmType, name)
+	return azure.ID(c.session.SubscriptionID, group, resources.VirtualMachines, name)
 }
 
 func (c *Client) nicID(group, vmName string) string {
-	return azure.ID(c.session.SubscriptionID, group, "Microsoft.Network/networkInterfaces", NICName(vmName))
+	return azure.ID(c.session.SubscriptionID, group, resources.Interfaces, NICName(vmName))
 }
 
 func (c *Client) diskID(group, name string) string {
-	return azure.ID(c.session.SubscriptionID, group, "Microsoft.Compute/disks", name)
+	return azure.ID(c.session.SubscriptionID, group, resources.Disks, name)
 }
 
 func (c *Client) availabilitySetID(group, name string) string {
-	return azure.ID(c.session.SubscriptionID, group, "Microsoft.Compute/availabilitySets", name)
+	return azure.ID(c.session.SubscriptionID, group, resources.AvailabilitySets, name)
 }

@@ -17,10 +17,8 @@ import (
 // NIC is what Azure says of a network interface.
 type NIC struct {
 	ID, ProvisioningState string
-	// VMID is the VM that it is attached to, if any.
-	VMID      string
-	Addresses []string
-	Tags      map[string]string
+	Addresses             []string
+	Tags                  map[string]string
 }
 
 // Succeeded reports whether a VM can use the network interface.
@@ -39,30 +37,31 @@ func (c *Client) NIC(ctx context.Context, group, vmName string, freshness azure.
 }
 
 // EnsureNIC returns the VM's network interface, creating it if it is missing and resubmitting it if it failed.
-// One that lacks the mark is returned as it is, for the caller to report.
+// One that lacks the owner tag is returned as it is, for the caller to report.
 func (c *Client) EnsureNIC(ctx context.Context, spec VMSpec) (NIC, error) {
 	id := c.nicID(spec.Group, spec.Name)
 	nic, found, err := c.NIC(ctx, spec.Group, spec.Name, azure.Cached)
 	if err != nil {
 		return NIC{}, err
 	}
-	if found && (nic.Succeeded() || !nic.Settled() || !azure.Marked(nic.Tags, azure.Tag(spec.Tags, azure.MarkTag))) {
+	if found && (nic.Succeeded() || !nic.Settled() || !azure.OwnedBy(nic.Tags, azure.Tag(spec.Tags, azure.OwnerTagKey))) {
 		return nic, nil
 	}
-	if found {
-		if last := c.session.Operation(ctx, id); last.Running {
-			return nic, nil
-		} else if c.session.Now().Before(last.RetryAt) {
-			return nic, fmt.Errorf("creating network interface %s: %w", NICName(spec.Name), last.Err)
-		}
-	} else {
-		ctx = policy.WithHTTPHeader(ctx, http.Header{"If-None-Match": {"*"}})
-	}
-
 	// Azure's reply usually shows the interface as finished, with its address, which saves a read.
 	var response *http.Response
-	if _, err := c.nicAPI.BeginCreateOrUpdate(policy.WithCaptureResponse(ctx, &response), spec.Group, NICName(spec.Name), nicBody(spec), nil); err != nil {
+	state, err := c.session.Write(ctx, azure.Write{Method: http.MethodPut, ID: id, Digest: spec.SubnetID}, func() error {
+		ctx := policy.WithCaptureResponse(ctx, &response)
+		if !found {
+			ctx = policy.WithHTTPHeader(ctx, http.Header{"If-None-Match": {"*"}})
+		}
+		_, err := c.nicAPI.BeginCreateOrUpdate(ctx, spec.Group, NICName(spec.Name), nicBody(spec), nil)
+		return err
+	})
+	if err != nil {
 		return NIC{}, fmt.Errorf("creating network interface %s: %w", NICName(spec.Name), err)
+	}
+	if state != azure.Sent {
+		return NIC{ID: id, Tags: spec.Tags}, nil
 	}
 	var created armnetwork.Interface
 	if err := runtime.UnmarshalAsJSON(response, &created); err != nil {
@@ -106,9 +105,6 @@ func readNIC(from *armnetwork.Interface) NIC {
 		ID:                ptr.Deref(from.ID, ""),
 		ProvisioningState: string(ptr.Deref(properties.ProvisioningState, "")),
 		Tags:              azure.FromPointers(from.Tags),
-	}
-	if properties.VirtualMachine != nil {
-		nic.VMID = ptr.Deref(properties.VirtualMachine.ID, "")
 	}
 	for _, configuration := range properties.IPConfigurations {
 		if configuration.Properties != nil && configuration.Properties.PrivateIPAddress != nil {

@@ -4,14 +4,17 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 	"k8s.io/utils/ptr"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/resources"
 )
 
 // VM is what Azure says of a virtual machine.
@@ -36,7 +39,7 @@ func (v VM) Succeeded() bool { return strings.EqualFold(v.ProvisioningState, "Su
 func (v VM) Failed() bool { return azure.Settled(v.ProvisioningState) && !v.Succeeded() }
 
 // Deleting reports whether Azure is deleting the VM.
-func (v VM) Deleting() bool { return isDeleting(v.ProvisioningState) }
+func (v VM) Deleting() bool { return strings.EqualFold(v.ProvisioningState, "Deleting") }
 
 // PowerChanging reports whether the VM is starting, stopping or the like.
 func (v VM) PowerChanging() bool {
@@ -44,10 +47,6 @@ func (v VM) PowerChanging() bool {
 }
 
 func (v VM) settled() bool { return azure.Settled(v.ProvisioningState) && !v.PowerChanging() }
-
-func isDeleting(provisioningState string) bool {
-	return strings.EqualFold(provisioningState, "Deleting")
-}
 
 // VM reads a virtual machine with its power state.
 func (c *Client) VM(ctx context.Context, group, name string, freshness azure.Freshness) (VM, bool, error) {
@@ -58,21 +57,34 @@ func (c *Client) VM(ctx context.Context, group, name string, freshness azure.Fre
 	return vm, found, nil
 }
 
-// ControlPlaneVMs asks Azure for the names of the control plane VMs in a group that carry a cluster's mark.
-func (c *Client) ControlPlaneVMs(ctx context.Context, group, mark string) ([]string, error) {
-	var names []string
-	err := eachPage(ctx, c.vmAPI.NewListPager(group, nil), func(page armcompute.VirtualMachinesClientListResponse) {
-		for _, listed := range page.Value {
-			if vm := readVM(listed); azure.Marked(vm.Tags, mark) && azure.Tag(vm.Tags, RoleTag) == ControlPlaneRole {
-				names = append(names, strings.ToLower(vm.Name))
-			}
-		}
-	})
+// ControlPlaneVMs asks Azure for the names of the control plane VMs in a group that carry a cluster's owner tag.
+func (c *Client) ControlPlaneVMs(ctx context.Context, groupName, ownerTag string) ([]string, error) {
+	group, err := c.group(groupName, ownerTag)
 	if err != nil {
-		return nil, fmt.Errorf("listing the VMs of resource group %s: %w", group, err)
+		return nil, err
+	}
+	vms, err := group.ListOwned(ctx, resources.VirtualMachines)
+	var names []string
+	for _, vm := range vms {
+		if azure.Tag(vm.Tags, RoleTag) == ControlPlaneRole {
+			names = append(names, VMNameOf(vm))
+		}
 	}
 	slices.Sort(names)
-	return names, nil
+	return names, err
+}
+
+// Creation returns the last try, if this process knows of one since a time, to create a VM.
+func (c *Client) Creation(ctx context.Context, group, name string, since time.Time) azure.Operation {
+	if last := c.session.Operation(ctx, c.VMID(group, name)); last.Method == http.MethodPut && !last.StartedAt.Before(since) {
+		return last
+	}
+	return azure.Operation{}
+}
+
+// putVM counts a create and its retries as one write, which backs off.
+func (c *Client) putVM(ctx context.Context, group, name string, send func() error) (azure.WriteState, error) {
+	return c.session.Write(ctx, azure.Write{Method: http.MethodPut, ID: c.VMID(group, name)}, send)
 }
 
 // CreateVM starts to create a VM whose network interface exists. It never changes a VM that exists.
@@ -81,14 +93,19 @@ func (c *Client) CreateVM(ctx context.Context, spec VMSpec) error {
 	if err != nil {
 		return err
 	}
-	_, err = c.vmAPI.BeginCreateOrUpdate(ctx, spec.Group, spec.Name, body,
-		&armcompute.VirtualMachinesClientBeginCreateOrUpdateOptions{IfNoneMatch: new("*")})
-	if err == nil {
+	state, err := c.putVM(ctx, spec.Group, spec.Name, func() error {
+		_, err := c.vmAPI.BeginCreateOrUpdate(ctx, spec.Group, spec.Name, body,
+			&armcompute.VirtualMachinesClientBeginCreateOrUpdateOptions{IfNoneMatch: new("*")})
+		return err
+	})
+	if state == azure.Sent {
 		c.noteOccupied(spec.Group, spec.AvailabilitySet, true)
+	}
+	if err == nil {
 		return nil
 	}
 	// Azure's code does not say which of the resources that the VM refers to is missing.
-	if azure.IsNotFound(err) || azure.Is(err, azure.Refused) {
+	if state == azure.Failed && (azure.IsNotFound(err) || azure.Is(err, azure.Refused)) {
 		c.session.Invalidate(c.nicID(spec.Group, spec.Name))
 		if spec.AvailabilitySet != "" {
 			c.noteOccupied(spec.Group, spec.AvailabilitySet, false)
@@ -100,14 +117,19 @@ func (c *Client) CreateVM(ctx context.Context, spec VMSpec) error {
 
 // RetryVM sends a failed VM back to Azure as it is, which makes Azure try to provision it again.
 // The VM is not deleted for this: after a timeout it may yet boot.
-func (c *Client) RetryVM(ctx context.Context, group, name, mark string) error {
+func (c *Client) RetryVM(ctx context.Context, group, name, ownerTag string) error {
+	_, err := c.putVM(ctx, group, name, func() error { return c.resubmitVM(ctx, group, name, ownerTag) })
+	return err
+}
+
+func (c *Client) resubmitVM(ctx context.Context, group, name, ownerTag string) error {
 	response, err := c.vmAPI.Get(ctx, group, name, nil)
 	if err != nil {
 		c.session.Invalidate(c.VMID(group, name))
 		return fmt.Errorf("reading VM %s: %w", name, err)
 	}
 	body := response.VirtualMachine
-	if vm := readVM(&body); !vm.Failed() || !azure.Marked(vm.Tags, mark) {
+	if vm := readVM(&body); !vm.Failed() || !azure.OwnedBy(vm.Tags, ownerTag) {
 		c.session.Invalidate(c.VMID(group, name))
 		return nil
 	}
@@ -139,7 +161,7 @@ func (c *Client) listVMs(ctx context.Context) (map[string]VM, error) {
 	vms := map[string]VM{}
 	err := eachPage(ctx, c.vmAPI.NewListAllPager(nil), func(page armcompute.VirtualMachinesClientListAllResponse) {
 		for _, listed := range page.Value {
-			if vm := readVM(listed); azure.Tag(vm.Tags, azure.MarkTag) != "" {
+			if vm := readVM(listed); azure.Tag(vm.Tags, azure.OwnerTagKey) != "" {
 				vms[strings.ToLower(vm.ID)] = vm
 			}
 		}

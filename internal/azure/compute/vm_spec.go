@@ -29,7 +29,7 @@ type VMSpec struct {
 	AvailabilitySet   string
 	SubnetID          string
 	BackendPoolID     string
-	// Tags include the cluster's mark.
+	// Tags include the cluster's owner tag.
 	Tags          map[string]string
 	BootstrapData []byte
 }

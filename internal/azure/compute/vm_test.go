@@ -89,7 +89,7 @@ func TestNamesFitAzureAndStayApart(t *testing.T) {
 	assert.NotEqual(t, dataDiskName(VMName(long), long[:31]+"b"), dataDiskName(VMName(long), long[:32]))
 	assert.Len(t, AvailabilitySetName(MachineSetGroup, long), maxResourceName)
 	assert.Equal(t, "azure:///subscriptions/abc/resourceGroups/prod-rg/providers/Microsoft.Compute/virtualMachines/vm",
-		ProviderID("/subscriptions/ABC/resourcegroups/PROD-RG/providers/microsoft.compute/virtualmachines/vm"))
+		ProviderID("ABC", "PROD-RG", "vm"))
 }
 
 func TestAnUnknownSizeNamesTheRegion(t *testing.T) {
@@ -108,9 +108,9 @@ func TestCreatingNeverChangesAVMThatExists(t *testing.T) {
 	f := newFixture(t, azuresim.Options{}, azuresim.Behaviour{})
 	spec := f.spec("vm", shape{})
 	f.create(spec)
-	spec.Tags = map[string]string{azure.MarkTag: "team/other"}
+	spec.Tags = map[string]string{azure.OwnerTagKey: "team/other"}
 	require.Error(t, f.CreateVM(t.Context(), spec))
-	assert.Contains(t, f.admin(http.MethodGet, f.VMID(group, "vm"), ""), mark)
+	assert.Contains(t, f.admin(http.MethodGet, f.VMID(group, "vm"), ""), ownerTag)
 }
 
 func TestAFailedVMSaysWhyAndCanBeRetriedAfterARestart(t *testing.T) {
@@ -125,7 +125,7 @@ func TestAFailedVMSaysWhyAndCanBeRetriedAfterARestart(t *testing.T) {
 	require.True(t, vm.Failed())
 	assert.Contains(t, vm.Failure, "AllocationFailed")
 
-	require.NoError(t, f.RetryVM(t.Context(), group, "vm", mark))
+	require.NoError(t, f.RetryVM(t.Context(), group, "vm", ownerTag))
 	f.settle()
 	vm, _, err = f.VM(t.Context(), group, "vm", azure.Cached)
 	require.NoError(t, err)
@@ -165,7 +165,7 @@ func (talkativeGuests) SerialLog(string) string {
 func TestBootLogIsTheTail(t *testing.T) {
 	f := newFixture(t, azuresim.Options{Guests: talkativeGuests{}}, azuresim.Behaviour{})
 	f.create(f.spec("vm", shape{}))
-	log, err := f.BootLog(t.Context(), group, "vm", mark, 20)
+	log, err := f.BootLog(t.Context(), group, "vm", ownerTag, 20)
 	require.NoError(t, err)
 	assert.Equal(t, "noise\nkubeadm failed", string(log))
 

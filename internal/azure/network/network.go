@@ -103,8 +103,8 @@ func (n *Infrastructure) NetworkSteps(groupStep string) []graph.Step {
 		return []graph.Step{{Name: VirtualNetworkStep, Needs: []string{groupStep}, Ensure: n.readExistingNetwork}}
 	}
 	steps := []graph.Step{
-		{Name: EgressIPStep, Needs: []string{groupStep}, Ensure: n.ensureEgressIP, Remove: remove(n, n.publicIPs, n.ids.egressIP)},
-		{Name: NATGatewayStep, Needs: []string{EgressIPStep}, Ensure: n.ensureNATGateway, Remove: remove(n, n.natGateways, n.ids.natGateway)},
+		{Name: EgressIPStep, Needs: []string{groupStep}, Ensure: n.ensureEgressIP, Delete: deleteStep(n, n.publicIPs, n.ids.egressIP)},
+		{Name: NATGatewayStep, Needs: []string{EgressIPStep}, Ensure: n.ensureNATGateway, Delete: deleteStep(n, n.natGateways, n.ids.natGateway)},
 	}
 	networkNeeds := []string{NATGatewayStep}
 	// AKS keeps a security group of its own, and would not open one of ours for its Services.
@@ -116,17 +116,17 @@ func (n *Infrastructure) NetworkSteps(groupStep string) []graph.Step {
 		steps = append(steps,
 			graph.Step{
 				Name: ControlPlaneSecurityGroupStep, Needs: controlPlaneNeeds,
-				Ensure: n.ensureControlPlaneSecurityGroup, Remove: remove(n, n.securityGroups, n.ids.controlPlaneSecurityGroup),
+				Ensure: n.ensureControlPlaneSecurityGroup, Delete: deleteStep(n, n.securityGroups, n.ids.controlPlaneSecurityGroup),
 			},
 			graph.Step{
 				Name: NodeSecurityGroupStep, Needs: []string{groupStep},
-				Ensure: n.ensureNodeSecurityGroup, Remove: remove(n, n.securityGroups, n.ids.nodeSecurityGroup),
+				Ensure: n.ensureNodeSecurityGroup, Delete: deleteStep(n, n.securityGroups, n.ids.nodeSecurityGroup),
 			})
 		networkNeeds = append(networkNeeds, ControlPlaneSecurityGroupStep, NodeSecurityGroupStep)
 	}
 	return append(steps, graph.Step{
 		Name: VirtualNetworkStep, Needs: networkNeeds,
-		Ensure: n.ensureVirtualNetwork, Remove: remove(n, n.virtualNetworks, n.ids.virtualNetwork),
+		Ensure: n.ensureVirtualNetwork, Delete: deleteStep(n, n.virtualNetworks, n.ids.virtualNetwork),
 	})
 }
 
@@ -137,20 +137,20 @@ func (n *Infrastructure) APIServerSteps(groupStep string) []graph.Step {
 	}
 	loadBalancer := graph.Step{
 		Name: LoadBalancerStep, Needs: []string{VirtualNetworkStep},
-		Ensure: n.ensureLoadBalancer, Remove: remove(n, n.loadBalancers, n.ids.loadBalancer),
+		Ensure: n.ensureLoadBalancer, Delete: deleteStep(n, n.loadBalancers, n.ids.loadBalancer),
 	}
 	switch {
 	case n.public():
 		loadBalancer.Needs = []string{APIServerIPStep}
 		return []graph.Step{
-			{Name: APIServerIPStep, Needs: []string{groupStep}, Ensure: n.ensureAPIServerIP, Remove: remove(n, n.publicIPs, n.ids.apiServerIP)},
+			{Name: APIServerIPStep, Needs: []string{groupStep}, Ensure: n.ensureAPIServerIP, Delete: deleteStep(n, n.publicIPs, n.ids.apiServerIP)},
 			loadBalancer,
 		}
 	case n.spec.APIServer.PrivateDNS != nil:
 		return []graph.Step{
 			loadBalancer,
-			{Name: DNSZoneStep, Needs: []string{groupStep}, Ensure: n.ensureDNSZone, Remove: remove(n, n.dnsZones, n.dnsZoneID())},
-			{Name: DNSLinksStep, Needs: []string{DNSZoneStep, VirtualNetworkStep}, Ensure: n.ensureDNSLinks, Remove: n.removeDNSLinks},
+			{Name: DNSZoneStep, Needs: []string{groupStep}, Ensure: n.ensureDNSZone, Delete: deleteStep(n, n.dnsZones, n.dnsZoneID())},
+			{Name: DNSLinksStep, Needs: []string{DNSZoneStep, VirtualNetworkStep}, Ensure: n.ensureDNSLinks, Delete: n.deleteDNSLinks},
 			// The record goes with its zone.
 			{Name: DNSRecordStep, Needs: []string{DNSZoneStep, LoadBalancerStep}, Ensure: n.ensureDNSRecord},
 		}
@@ -167,8 +167,8 @@ func (n *Infrastructure) Manages(id string) bool {
 
 func (n *Infrastructure) public() bool { return n.spec.APIServer.Type == infrav1.APIServerPublic }
 
-func remove[P any](n *Infrastructure, kind *resources.Kind[P], id string) graph.Action {
-	return func(ctx context.Context) (bool, error) { return kind.Remove(ctx, n.spec.Owner.Mark, id) }
+func deleteStep[P any](n *Infrastructure, kind *resources.Kind[P], id string) graph.Action {
+	return func(ctx context.Context) (bool, error) { return kind.Delete(ctx, n.spec.Owner.OwnerTag, id) }
 }
 
 // setText sets a name, ID or enum unless it has that value already in some letter case.

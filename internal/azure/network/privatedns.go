@@ -79,20 +79,20 @@ func (n *Infrastructure) ensureDNSLinks(ctx context.Context) (bool, error) {
 		})
 		wanted, linked, errs = append(wanted, id), linked && found != nil, append(errs, err)
 	}
-	unlinked, err := n.removeDNSLinksBut(ctx, wanted, azure.Cached)
+	unlinked, err := n.deleteDNSLinksExcept(ctx, wanted, azure.Cached)
 	return linked && unlinked, errors.Join(append(errs, err)...)
 }
 
-func (n *Infrastructure) removeDNSLinks(ctx context.Context) (bool, error) {
-	return n.removeDNSLinksBut(ctx, nil, azure.Fresh)
+func (n *Infrastructure) deleteDNSLinks(ctx context.Context) (bool, error) {
+	return n.deleteDNSLinksExcept(ctx, nil, azure.Fresh)
 }
 
-func (n *Infrastructure) removeDNSLinksBut(ctx context.Context, keep []string, freshness azure.Freshness) (bool, error) {
+func (n *Infrastructure) deleteDNSLinksExcept(ctx context.Context, keep []string, freshness azure.Freshness) (bool, error) {
 	links, err := n.dnsLinks.Children(ctx, n.dnsLinksID(), freshness)
 	gone, errs := true, []error{err}
 	for _, link := range links {
-		if azure.Marked(link.Tags, n.spec.Owner.Mark) && !slices.ContainsFunc(keep, func(id string) bool { return azure.SameID(id, link.ID) }) {
-			removed, err := n.dnsLinks.Remove(ctx, n.spec.Owner.Mark, link.ID)
+		if azure.OwnedBy(link.Tags, n.spec.Owner.OwnerTag) && !slices.ContainsFunc(keep, func(id string) bool { return azure.SameID(id, link.ID) }) {
+			removed, err := n.dnsLinks.Delete(ctx, n.spec.Owner.OwnerTag, link.ID)
 			gone, errs = gone && removed, append(errs, err)
 		}
 	}

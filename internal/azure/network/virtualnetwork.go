@@ -120,14 +120,15 @@ func (n *Infrastructure) readExistingNetwork(ctx context.Context) (bool, error) 
 	return true, read(azure.Fresh)
 }
 
+// splitSubnetID returns nothing for an ID that is unset. The API admits no other that does not parse.
 func splitSubnetID(id string) (networkID, name string) {
-	parts := strings.Split(id, "/")
-	return strings.Join(parts[:max(0, len(parts)-2)], "/"), parts[len(parts)-1]
+	parsed, _ := azure.ParseID(id)
+	return parsed.ParentID, parsed.Name
 }
 
 func subscriptionOf(id string) string {
-	subscription, _, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(id), "/subscriptions/"), "/")
-	return subscription
+	parsed, _ := azure.ParseID(id)
+	return strings.ToLower(parsed.SubscriptionID)
 }
 
 func (n *Infrastructure) recordSubnets(networkID string, network virtualNetwork, controlPlane, nodes string) error {

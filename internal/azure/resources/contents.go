@@ -3,7 +3,7 @@ package resources
 import (
 	"context"
 	"errors"
-	"path"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -41,25 +41,6 @@ func knownKinds(session *azure.Session) map[string]*Kind[struct{}] {
 	return kinds
 }
 
-// Item is a top-level resource in a group's list.
-type Item struct {
-	ID   string            `json:"id"`
-	Name string            `json:"name"`
-	Type string            `json:"type"`
-	Tags map[string]string `json:"tags"`
-}
-
-// Is reports whether the item has one of the types.
-func (i Item) Is(types ...string) bool {
-	return slices.ContainsFunc(types, func(other string) bool { return strings.EqualFold(i.Type, other) })
-}
-
-// String names the item briefly, such as disks/data.
-func (i Item) String() string { return i.Type[strings.Index(i.Type, "/")+1:] + "/" + i.Name }
-
-// Ours reports whether an item carries the cluster's mark.
-func (g *Group) Ours(item Item) bool { return azure.Marked(item.Tags, g.owner.Mark) }
-
 // Contents lists the group, sorted by ID. A missing group is empty. The list lags behind
 // both creations and deletions, so confirm an item before acting on it.
 func (g *Group) Contents(ctx context.Context) ([]Item, error) {
@@ -70,55 +51,66 @@ func (g *Group) Contents(ctx context.Context) ([]Item, error) {
 	return items, azure.IgnoreNotFound(err)
 }
 
-// Presence is what a read of one resource finds.
-type Presence int
+// Owns reports whether an item is the cluster's.
+func (g *Group) Owns(item Item) bool { return item.OwnedBy(g.owner.OwnerTag) }
 
-const (
-	// Present is also the answer for a resource that Capstan cannot read.
-	Present Presence = iota
-	// Going means that Azure is deleting it.
-	Going
-	// Gone means that it does not exist.
-	Gone
-)
-
-// Confirm asks Azure about a resource that a list named.
-func (g *Group) Confirm(ctx context.Context, id string) (Presence, error) {
-	kind, known := g.kindOf(id)
-	if !known {
-		return Present, nil
-	}
-	current, found, err := kind.inventory.Get(ctx, id, azure.Fresh)
-	switch {
-	case azure.Is(err, azure.Refused):
-		return Present, nil
-	case err != nil:
-		return Present, err
-	case !found:
-		return Gone, nil
-	case current.deleting():
-		return Going, nil
-	default:
-		return Present, nil
-	}
-}
-
-func (g *Group) kindOf(id string) (*Kind[struct{}], bool) {
-	id = strings.ToLower(id)
-	const separator = "/providers/"
-	kind, known := g.client.byType[path.Dir(id[max(0, strings.LastIndex(id, separator)+len(separator)):])]
-	return kind, known
-}
-
-// RemoveItems starts deleting the items that carry the mark, and reports whether they are all gone.
-func (g *Group) RemoveItems(ctx context.Context, items []Item) (gone bool, err error) {
-	gone = true
-	var errs []error
-	for _, item := range items {
-		if kind, known := g.kindOf(item.ID); known && g.Ours(item) {
-			removed, err := kind.Remove(ctx, g.owner.Mark, item.ID)
-			gone, errs = gone && removed, append(errs, err)
+// ListOwned asks the providers of some types for the cluster's resources in the group.
+// Unlike Contents, it shows what uses them.
+func (g *Group) ListOwned(ctx context.Context, types ...string) ([]Item, error) {
+	var owned []Item
+	for _, resourceType := range types {
+		items, err := list[Item](ctx, g.client.byType[strings.ToLower(resourceType)].api, g.ID+"/providers/"+resourceType)
+		if err != nil {
+			return nil, fmt.Errorf("listing the %s of %s: %w", resourceType, g.ID, err)
 		}
+		owned = append(owned, slices.DeleteFunc(items, func(item Item) bool { return !g.Owns(item) })...)
 	}
-	return gone, errors.Join(errs...)
+	return owned, nil
+}
+
+// Get asks Azure for a resource of a type that Capstan makes.
+func (g *Group) Get(ctx context.Context, id string) (Item, bool, error) {
+	kind, err := g.kindOf(id)
+	if err != nil {
+		return Item{}, false, err
+	}
+	return kind.item(ctx, id)
+}
+
+// Confirm asks Azure about a resource that a list named. One that Capstan cannot read counts as it was listed.
+func (g *Group) Confirm(ctx context.Context, listed Item) (Item, bool, error) {
+	current, found, err := g.Get(ctx, listed.ID)
+	if errors.Is(err, errUnknownType) || azure.Is(err, azure.Refused) {
+		return listed, true, nil
+	}
+	return current, found, err
+}
+
+// DeleteByID reads a resource, and starts deleting it if it is the cluster's.
+// It reports whether nothing of ours is left there.
+func (g *Group) DeleteByID(ctx context.Context, id string) (gone bool, err error) {
+	kind, err := g.kindOf(id)
+	if err != nil {
+		return false, err
+	}
+	return kind.Delete(ctx, g.owner.OwnerTag, id)
+}
+
+// DeleteItem starts deleting a resource that Get has just returned, if it is the cluster's.
+func (g *Group) DeleteItem(ctx context.Context, item Item) error {
+	kind, err := g.kindOf(item.ID)
+	if err != nil || !g.Owns(item) {
+		return err
+	}
+	return kind.sendDelete(azure.Urgent(ctx), item)
+}
+
+var errUnknownType = errors.New("not of a type that Capstan makes")
+
+func (g *Group) kindOf(id string) (*Kind[struct{}], error) {
+	parsed, _ := azure.ParseID(id)
+	if kind, known := g.client.byType[strings.ToLower(parsed.Type)]; known {
+		return kind, nil
+	}
+	return nil, fmt.Errorf("%s is %w", id, errUnknownType)
 }

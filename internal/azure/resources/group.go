@@ -47,24 +47,24 @@ type Ownership int
 const (
 	// Missing groups do not exist.
 	Missing Ownership = iota
-	// Owned groups carry the cluster's mark.
+	// Owned groups carry the cluster's owner tag.
 	Owned
-	// Brought groups carry no mark. They are used, and never changed or deleted.
-	Brought
+	// UserProvided groups carry no owner tag. They are used, and never changed or deleted.
+	UserProvided
 )
 
-// Ownership reads the group. One that carries another cluster's mark is a ConflictError.
+// Ownership reads the group. One that carries another cluster's owner tag is an azure.ConflictError.
 func (g *Group) Ownership(ctx context.Context, freshness azure.Freshness) (Ownership, error) {
 	group, found, err := g.client.groups.Get(ctx, g.ID, freshness)
-	switch mark := azure.Tag(group.Tags, azure.MarkTag); {
+	switch ownerTag := azure.Tag(group.Tags, azure.OwnerTagKey); {
 	case !found:
 		return Missing, err
-	case mark == "":
-		return Brought, nil
-	case mark == g.owner.Mark:
+	case ownerTag == "":
+		return UserProvided, nil
+	case ownerTag == g.owner.OwnerTag:
 		return Owned, nil
 	default:
-		return Missing, &ConflictError{ID: g.ID, Mark: mark}
+		return Missing, azure.CheckOwner(g.ID, group.Tags, g.owner.OwnerTag)
 	}
 }
 
@@ -78,7 +78,7 @@ func (g *Group) Ensure(ctx context.Context, location string) (Ownership, error) 
 	if err != nil || ownership == Missing {
 		ownership, err = g.Ownership(ctx, azure.Fresh)
 	}
-	if err != nil || ownership == Brought {
+	if err != nil || ownership == UserProvided {
 		return ownership, err
 	}
 	group, err := g.client.groups.Ensure(ctx, g.owner, Wanted[struct{}]{ID: g.ID, Location: location})
@@ -88,11 +88,11 @@ func (g *Group) Ensure(ctx context.Context, location string) (Ownership, error) 
 	return Owned, err
 }
 
-// Remove deletes the group if it is ours and empty, since Azure would delete whatever is in it.
+// Delete deletes the group if it is ours and empty, since Azure would delete whatever is in it.
 // It returns what keeps an owned group, and counts such a group as done with.
-func (g *Group) Remove(ctx context.Context) (done bool, kept []Item, err error) {
+func (g *Group) Delete(ctx context.Context) (done bool, kept []Item, err error) {
 	group, found, err := g.client.groups.Get(azure.Urgent(ctx), g.ID, azure.Fresh)
-	if !found || !azure.Marked(group.Tags, g.owner.Mark) {
+	if !found || !azure.OwnedBy(group.Tags, g.owner.OwnerTag) {
 		return err == nil, nil, err
 	}
 	listed, err := g.Contents(ctx)
@@ -100,17 +100,17 @@ func (g *Group) Remove(ctx context.Context) (done bool, kept []Item, err error) 
 		return false, nil, err
 	}
 	for _, item := range listed {
-		presence, err := g.Confirm(ctx, item.ID)
-		if err != nil || presence == Going {
+		current, found, err := g.Confirm(ctx, item)
+		if err != nil || current.Deleting() {
 			return false, nil, err
 		}
-		if presence == Present {
+		if found {
 			kept = append(kept, item)
 		}
 	}
 	if len(kept) > 0 {
 		return true, kept, nil
 	}
-	done, err = g.client.groups.Remove(ctx, g.owner.Mark, g.ID)
+	done, err = g.client.groups.Delete(ctx, g.owner.OwnerTag, g.ID)
 	return done, nil, err
 }

@@ -2,6 +2,7 @@ package resources
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -77,6 +78,7 @@ func (k *Kind[P]) Ensure(ctx context.Context, owner Owner, want Wanted[P]) (*Res
 		return nil, err
 	}
 	if next, changed, err := plan(current, owner, want); err == nil && !changed && current.healthy() {
+		k.api.session.ResetBackOff(want.ID)
 		return &next, nil
 	}
 
@@ -92,11 +94,13 @@ func (k *Kind[P]) Ensure(ctx context.Context, owner Owner, want Wanted[P]) (*Res
 		return &next, nil
 	case current != nil && !current.settled():
 		return nil, nil
-	case k.backingOff(operation, http.MethodPut):
-		return nil, operation.Err
 	}
-	written, err := put(ctx, k.api, want.ID, next)
-	if err != nil {
+	var written *document
+	state, err := k.api.session.Write(ctx, azure.Write{Method: http.MethodPut, ID: want.ID, Digest: digest(owner, want)}, func() (err error) {
+		written, err = put(ctx, k.api, want.ID, next)
+		return err
+	})
+	if state != azure.Sent {
 		return nil, err
 	}
 	if operation = k.api.session.Operation(ctx, want.ID); operation.Running || written.raw == nil || !written.healthy() {
@@ -104,6 +108,14 @@ func (k *Kind[P]) Ensure(ctx context.Context, owner Owner, want Wanted[P]) (*Res
 	}
 	next, err = decode[P](written)
 	return &next, err
+}
+
+// digest stands for what the manifest asks of a resource. The body would not do, since it echoes Azure's ETags.
+func digest[P any](owner Owner, want Wanted[P]) string {
+	fresh, _, _ := plan(nil, owner, want)
+	// plan has encoded it before.
+	encoded, _ := json.Marshal(fresh)
+	return azure.Hash(string(encoded))
 }
 
 // plan returns the resource as it should be, and whether that takes a write. current is nil if it is missing.
@@ -115,11 +127,8 @@ func plan[P any](current *document, owner Owner, want Wanted[P]) (next Resource[
 		if next, err = decode[P](current); err != nil {
 			return next, false, err
 		}
-		if tagged && !azure.Marked(next.Tags, owner.Mark) {
-			return next, false, &ConflictError{ID: want.ID, Mark: azure.Tag(next.Tags, azure.MarkTag)}
-		}
 		if tagged {
-			if err := CheckLocation(want.Location, next.Location); err != nil {
+			if err := cmp.Or(azure.CheckOwner(want.ID, next.Tags, owner.OwnerTag), CheckLocation(want.Location, next.Location)); err != nil {
 				return next, false, err
 			}
 		}
@@ -139,34 +148,48 @@ func plan[P any](current *document, owner Owner, want Wanted[P]) (next Resource[
 	return next, !bytes.Equal(before, after), err
 }
 
-// Remove starts deleting a resource if it carries the mark, and reports whether nothing of ours is left there.
-func (k *Kind[P]) Remove(ctx context.Context, mark, id string) (gone bool, err error) {
+// Delete starts deleting a resource if it is the cluster's, and reports whether nothing of ours is left there.
+func (k *Kind[P]) Delete(ctx context.Context, ownerTag, id string) (gone bool, err error) {
 	ctx = azure.Urgent(ctx)
 	// The operation is polled first, so that what is read after it is at least as recent.
-	operation := k.api.session.Operation(ctx, id)
-	current, found, err := k.inventory.Get(ctx, id, azure.Fresh)
-	if !found {
-		return err == nil, err
-	}
-	resource, err := decode[P](current)
+	k.api.session.Operation(ctx, id)
+	item, found, err := k.item(ctx, id)
 	switch {
-	case err != nil:
-		return false, err
-	case !azure.Marked(resource.Tags, mark):
+	case !found:
+		return err == nil, err
+	case !item.OwnedBy(ownerTag):
 		return true, nil
-	case operation.Method == http.MethodDelete && operation.Running:
-		return false, operation.LastFailure
-	case k.backingOff(operation, http.MethodDelete):
-		return false, operation.Err
-	case current.deleting() && operation.Err == nil:
-		return false, nil
+	case item.InUse():
+		return false, &InUseError{Item: item}
+	default:
+		return false, k.sendDelete(ctx, item)
 	}
-	if err := k.api.delete(ctx, id); err != nil {
-		return false, err
-	}
-	return false, k.api.session.Operation(ctx, id).LastFailure
 }
 
-func (k *Kind[P]) backingOff(operation azure.Operation, method string) bool {
-	return operation.Method == method && operation.Err != nil && k.api.session.Now().Before(operation.RetryAt)
+// item always asks Azure.
+func (k *Kind[P]) item(ctx context.Context, id string) (Item, bool, error) {
+	current, found, err := k.inventory.Get(ctx, id, azure.Fresh)
+	if !found {
+		return Item{}, false, err
+	}
+	var item Item
+	if err := json.Unmarshal(current.raw, &item); err != nil {
+		return Item{}, false, fmt.Errorf("decoding %s: %w", id, err)
+	}
+	item.ID = id
+	return item, true, nil
+}
+
+// sendDelete keeps the last failure in view while a DELETE is tried again.
+func (k *Kind[P]) sendDelete(ctx context.Context, item Item) error {
+	session, write := k.api.session, azure.Write{Method: http.MethodDelete, ID: item.ID}
+	if !item.Deleting() || session.Operation(ctx, item.ID).Err != nil {
+		if _, err := session.Write(ctx, write, func() error { return k.api.delete(ctx, item.ID) }); err != nil {
+			return err
+		}
+	}
+	if last := session.Operation(ctx, item.ID); last.Is(write) {
+		return last.LastFailure
+	}
+	return nil
 }

@@ -31,8 +31,8 @@ type SKU struct {
 
 // Owner is the cluster that resources are made for.
 type Owner struct {
-	// Mark is the value of the tag that makes a resource ours.
-	Mark string
+	// OwnerTag is the value of the tag that makes a resource ours.
+	OwnerTag string
 	// Tags are the user's tags.
 	Tags map[string]string
 	// AppliedTags are the keys of the user's tags that may have been written before.
@@ -42,7 +42,7 @@ type Owner struct {
 
 // retag returns the tags that a resource should have, keeping the spelling of keys that it has already.
 func (o Owner) retag(current map[string]string) map[string]string {
-	wanted := azure.MergeTags(o.Tags, map[string]string{azure.MarkTag: o.Mark})
+	wanted := azure.MergeTags(o.Tags, map[string]string{azure.OwnerTagKey: o.OwnerTag})
 	tags := make(map[string]string, len(current)+len(wanted))
 	for key, value := range current {
 		sameKey := func(other string) bool { return strings.EqualFold(key, other) }
@@ -56,20 +56,6 @@ func (o Owner) retag(current map[string]string) map[string]string {
 	}
 	maps.Copy(tags, wanted)
 	return tags
-}
-
-// ConflictError means that a resource of the wanted name exists without the cluster's mark.
-type ConflictError struct {
-	ID string
-	// Mark is the mark that it has instead, if any.
-	Mark string
-}
-
-func (e *ConflictError) Error() string {
-	if e.Mark == "" {
-		return fmt.Sprintf("%s exists without the tag %s, so it is left alone: remove it, or use another resource group", e.ID, azure.MarkTag)
-	}
-	return fmt.Sprintf("%s belongs to the cluster %s, so it is left alone: use another resource group", e.ID, e.Mark)
 }
 
 // DiffersError means that a resource differs from the manifest in a way that is reported and not repaired.
@@ -110,8 +96,6 @@ func (d *document) UnmarshalJSON(data []byte) error {
 func (d *document) settled() bool { return d.state == "" || azure.Settled(d.state) }
 
 func (d *document) healthy() bool { return d.state == "" || strings.EqualFold(d.state, "Succeeded") }
-
-func (d *document) deleting() bool { return strings.EqualFold(d.state, "Deleting") }
 
 func decode[P any](d *document) (Resource[P], error) {
 	var resource Resource[P]

@@ -1,0 +1,61 @@
+package akscontrolplane
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/account"
+	"github.com/capstan-provider/capstan/internal/agentpool"
+	"github.com/capstan-provider/capstan/internal/azure/aks"
+	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/internal/poolmachine"
+)
+
+// firstSystemPool returns the pool to create a managed cluster with: by name, the first System pool that can be made.
+// If there is none, the Problem says what each candidate lacks.
+func firstSystemPool(ctx context.Context, reader client.Reader, cluster *clusterv1.Cluster, acct *account.Account) (aks.PoolSpec, error) {
+	machinePools := &clusterv1.MachinePoolList{}
+	if err := reader.List(ctx, machinePools, client.InNamespace(cluster.Namespace)); err != nil {
+		return aks.PoolSpec{}, fmt.Errorf("listing MachinePools: %w", err)
+	}
+	slices.SortFunc(machinePools.Items, func(a, b clusterv1.MachinePool) int { return cmp.Compare(a.Name, b.Name) })
+
+	var lacks []string
+	for i := range machinePools.Items {
+		machinePool, pool := &machinePools.Items[i], &infrav1.AKSMachinePool{}
+		ref := machinePool.Spec.Template.Spec.InfrastructureRef
+		if machinePool.Spec.ClusterName != cluster.Name || ref.Kind != "AKSMachinePool" || !machinePool.DeletionTimestamp.IsZero() {
+			continue
+		}
+		if err := reader.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: ref.Name}, pool); client.IgnoreNotFound(err) != nil {
+			return aks.PoolSpec{}, fmt.Errorf("reading AKSMachinePool %s: %w", ref.Name, err)
+		}
+		if pool.Spec.Mode != infrav1.AKSPoolModeSystem || !pool.DeletionTimestamp.IsZero() {
+			continue
+		}
+		shape, err := poolmachine.AKSShape(ctx, reader, pool)
+		if err != nil {
+			return aks.PoolSpec{}, err
+		}
+		spec := agentpool.Spec(pool, shape, cluster.Name, acct)
+		spec.FirstCount = agentpool.Wanted{Mode: pool.Spec.Mode, Replicas: ptr.Deref(machinePool.Spec.Replicas, 1), Autoscaling: pool.Spec.Autoscaling}.FirstCount()
+		switch err := agentpool.Check(spec, acct); {
+		case shape == nil:
+			lacks = append(lacks, fmt.Sprintf("AKSMachinePool %s lacks its AKSMachineTemplate %s", pool.Name, pool.Spec.TemplateRef.Name))
+		case err != nil:
+			lacks = append(lacks, fmt.Sprintf("AKSMachinePool %s is invalid: %v", pool.Name, err))
+		default:
+			return spec, nil
+		}
+	}
+	why := cmp.Or(strings.Join(lacks, "; "), "no MachinePool of this Cluster has an AKSMachinePool with mode System")
+	return aks.PoolSpec{}, controller.Waitingf(infrav1.WaitingForSystemPoolReason, "waiting for a System pool: %s", why)
+}

@@ -1,0 +1,176 @@
+package aksmachinepool
+
+import (
+	"cmp"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/annotations"
+	"sigs.k8s.io/cluster-api/util/collections"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/agentpool"
+	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/aks"
+	"github.com/capstan-provider/capstan/internal/workload"
+)
+
+// replicasManager is the field manager of our notes of the live count.
+const replicasManager = "capstan-live-count"
+
+// decide puts a snapshot in the terms of package agentpool, and returns its plan.
+func decide(t target, seen snapshot) agentpool.Plan {
+	switch successor := seen.machines.Successor; {
+	case !seen.running:
+		return agentpool.Plan{}
+	case t.deleting():
+		return agentpool.DecideDeletion(stateOf(t, seen), seen.awaitingNewPool())
+	case successor != nil:
+		// Under Orphan the nodes outlast the pool, so whether it has been pruned yet must make no difference.
+		return agentpool.DecideDeletion(stateOf(t, seen), seen.awaitingNewPool() || t.orphans())
+	default:
+		return agentpool.Decide(wanted(t, seen.machinePool), stateOf(t, seen))
+	}
+}
+
+// needsFreshReads reports whether a plan starts something, which must not rest on cached reads.
+func needsFreshReads(t target, seen snapshot, plan agentpool.Plan) bool {
+	// A deletion is not left to wait a sync period to see that its cluster runs again.
+	if t.deleting() && (len(seen.pools) == 0 || !seen.running) {
+		return true
+	}
+	if !seen.running || t.controlPlane.Observing() {
+		return false
+	}
+	starts := func(step agentpool.Step) bool {
+		return len(step.DeleteMachines) > 0 || (step.Update != nil && t.client.PoolChangeDue(t.ref, step.Pool, t.spec, *step.Update))
+	}
+	if create := plan.Create; create != nil {
+		name := t.spec.Name(freeRevision(t, seen, create.Revision))
+		if t.client.PoolChangeDue(t.ref, name, t.spec, create.PoolChange) || (create.IfRefused != nil && starts(*create.IfRefused)) {
+			return true
+		}
+	}
+	stored, _ := draining(t.pool)
+	return len(seen.lostPools()) > 0 || plan.Replicas != nil || plan.Draining != stored || slices.ContainsFunc(plan.Steps, starts)
+}
+
+// freeRevision skips revisions whose name another agent pool has, such as that of the pool which this one supersedes.
+func freeRevision(t target, seen snapshot, revision int) int {
+	for seen.inAzure(t.spec.Name(revision)) != nil {
+		revision++
+	}
+	return revision
+}
+
+func wanted(t target, machinePool *clusterv1.MachinePool) agentpool.Wanted {
+	wanted := agentpool.Wanted{
+		Mode:               t.spec.Mode(),
+		Replicas:           ptr.Deref(machinePool.Spec.Replicas, 1),
+		ReplicasUndeclared: replicasUndeclared(machinePool),
+		ScaledExternally:   annotations.ReplicasManagedByExternalAutoscaler(machinePool),
+		Autoscaling:        t.pool.Spec.Autoscaling,
+		AutoscalingCleared: t.spec.AutoscalingCleared(),
+		Version:            machinePool.Spec.Template.Spec.Version,
+		MinimumNodeImage:   t.pool.Spec.MinimumNodeImageVersion,
+	}
+	if shape := t.spec.Shape; shape != nil {
+		// Validate has already said why a shape has no hash.
+		wanted.Shape, _ = aks.ShapeHash(*shape)
+	}
+	if err := agentpool.Check(t.spec, t.account); err != nil {
+		wanted.Invalid = err.Error()
+	}
+	return wanted
+}
+
+// replicasUndeclared reports whether no one but us has written spec.replicas. Cluster API's webhook defaults
+// an omitted value to 1 after the API server has worked out ownership, so a default has no manager.
+func replicasUndeclared(pool *clusterv1.MachinePool) bool {
+	replicas := fieldpath.MakePathOrDie("spec", "replicas")
+	return len(pool.ManagedFields) > 0 && !slices.ContainsFunc(pool.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		owned := &fieldpath.Set{}
+		return entry.Manager != replicasManager && entry.FieldsV1 != nil &&
+			owned.FromJSON(entry.FieldsV1.GetRawReader()) == nil && owned.Has(replicas)
+	})
+}
+
+func stateOf(t target, seen snapshot) agentpool.Seen {
+	state := agentpool.Seen{
+		OtherSystemPool:     otherSystemPool(t, seen),
+		ControlPlaneVersion: seen.cluster.Version,
+		ClusterBusy:         seen.cluster.Busy(),
+		LatestNodeImage:     seen.latestImage,
+	}
+	state.Draining, _ = draining(t.pool)
+	// Azure may show a version as current from the moment that it is asked for, also if the upgrade then fails.
+	if running := aks.AzureVersion(t.controlPlane.RunningVersion()); aks.Newer(seen.cluster.Version, running) {
+		state.ControlPlaneVersion = running
+	}
+	for _, pool := range seen.pools {
+		state.Pools = append(state.Pools, poolState(t.spec, pool))
+	}
+	return state
+}
+
+func poolState(spec aks.PoolSpec, pool agentPool) agentpool.Pool {
+	// An invalid spec has no drift, and is reported as invalid.
+	diff, _ := spec.Diff(pool.Pool)
+	state := agentpool.Pool{Pool: pool.Pool, Busy: pool.busy(), Deleting: pool.deleting(), Refilled: pool.refilled(), Drift: aks.FieldNames(diff.Changes)}
+	switch last := pool.operation; {
+	case last.LastFailure != nil && (last.Running || pool.Failed()):
+		state.Failure = last.LastFailure.Error()
+	case pool.Failed():
+		state.Failure = "its provisioning state is " + pool.State
+	}
+	for _, n := range pool.nodes {
+		state.Nodes = append(state.Nodes, nodeState(pool.Pool, n))
+	}
+	return state
+}
+
+func nodeState(pool aks.Pool, n node) agentpool.Node {
+	state := agentpool.Node{Name: n.Name, Ready: workload.Ready(n.node), Deleting: n.deleting()}
+	if n.node != nil {
+		state.Outdated = aks.Newer(pool.TargetVersion, n.node.Status.NodeInfo.KubeletVersion) ||
+			agentpool.ImageOlder(n.node.Labels[nodeImageLabel], pool.NodeImage)
+	}
+	if n.member != nil {
+		state.MarkedForDeletion = n.member.MarkedForDeletion()
+		state.NeedsRemediation = n.member.Machine != nil && collections.IsUnhealthyAndOwnerRemediated(n.member.Machine)
+	}
+	return state
+}
+
+// otherSystemPool reports whether a System pool that is not ours will stay.
+func otherSystemPool(t target, seen snapshot) bool {
+	return slices.ContainsFunc(seen.all, func(pool aks.Pool) bool {
+		if !pool.System || !inService(pool, seen.nodes) || pool.OwnedBy(t.spec.OwnerTag, t.spec.Owner) {
+			return false
+		}
+		owner := seen.ownerOf(pool)
+		return owner == nil || owner.DeletionTimestamp.IsZero() || (t.deleting() && deletedBefore(t.pool, owner))
+	})
+}
+
+// inService reports whether a pool can take on pods. One whose creation failed exists too, with no node,
+// and is Updating while it is resubmitted.
+func inService(pool aks.Pool, nodes workload.Nodes) bool {
+	if pool.Deleting() || pool.State == "Creating" {
+		return false
+	}
+	for _, node := range nodes {
+		if node.Labels[agentPoolLabel] == pool.Name && workload.Ready(node) {
+			return true
+		}
+	}
+	return nodes == nil && azure.Settled(pool.State) && !pool.Failed()
+}
+
+// deletedBefore lets all but the last of several deleted System pools go.
+func deletedBefore(a, b *infrav1.AKSMachinePool) bool {
+	return cmp.Or(a.DeletionTimestamp.Compare(b.DeletionTimestamp.Time), cmp.Compare(a.Name, b.Name)) < 0
+}
