@@ -84,7 +84,7 @@ func (s *Successor) Message() string {
 	if s.Ready() {
 		return moved
 	}
-	return fmt.Sprintf("%s. The nodes stay until its are Ready: %d of %d are", moved, s.ReadyMachines, s.Replicas)
+	return fmt.Sprintf("%s. The old nodes stay until the new ones are Ready (%d of %d)", moved, s.ReadyMachines, s.Replicas)
 }
 
 // List reads a pool's machines. The MachinePool may be nil.
