@@ -18,6 +18,10 @@ const (
 	AutoUpgrade ActionName = "auto-upgrade"
 	// PublishNodeImage makes a newer node image available to a cluster's pools.
 	PublishNodeImage ActionName = "publish-node-image"
+	// SecurityPatch moves a cluster's pools to a patched copy of their image, as the SecurityPatch channel does.
+	SecurityPatch ActionName = "security-patch"
+	// AutoProvision adds a node that belongs to no agent pool, as node auto-provisioning does.
+	AutoProvision ActionName = "auto-provision"
 	// ReplaceNode puts a new AKS node in the place of one.
 	ReplaceNode ActionName = "replace-node"
 	// Evict takes back a spot VM or a spot AKS node.
@@ -49,6 +53,10 @@ func (s *Simulator) Act(action Action) error {
 		return s.autoUpgrade(cluster, action)
 	case action.Action == PublishNodeImage && cluster != nil:
 		cluster.cluster.imageReleases++
+	case action.Action == SecurityPatch && cluster != nil:
+		s.securityPatch(cluster)
+	case action.Action == AutoProvision && cluster != nil && cluster.body.is(provisioningPath, "Auto"):
+		s.autoProvision(cluster)
 	case action.Action == ReplaceNode && n != nil:
 		s.removeNode(owner, n)
 		s.addNodes(owner, len(owner.pool.nodes)+1)
@@ -59,8 +67,8 @@ func (s *Simulator) Act(action Action) error {
 	case action.Action == Evict && vm != nil && isSpotVM(vm.body):
 		s.evict(vm)
 	default:
-		return fmt.Errorf("cannot %q %q: autoscale needs an agent pool, auto-upgrade and publish-node-image a cluster, "+
-			"replace-node an AKS node, and evict a spot VM or node", action.Action, action.ID)
+		return fmt.Errorf("cannot %q %q: autoscale needs an agent pool, auto-upgrade, publish-node-image and security-patch a cluster, "+
+			"auto-provision a cluster with node auto-provisioning, replace-node an AKS node, and evict a spot VM or node", action.Action, action.ID)
 	}
 	return nil
 }
@@ -85,16 +93,42 @@ func (s *Simulator) autoscale(pool *resource, count int) error {
 	pool.touch()
 	s.addNodes(pool, count)
 	for _, n := range pool.pool.nodes[count:] {
-		s.removeNode(pool, n)
+		s.scaleDown(pool, n)
 	}
 	return nil
+}
+
+// https://learn.microsoft.com/azure/aks/auto-upgrade-node-os-image
+func (s *Simulator) securityPatch(cluster *resource) {
+	const suffix = "-2026.01.15"
+	for _, pool := range s.poolsOf(cluster) {
+		image := strings.TrimSuffix(pool.body.text(imagePath), suffix) + suffix
+		pool.body.set(imagePath, image)
+		pool.touch()
+		for _, n := range pool.pool.nodes {
+			n.image = image
+			s.bootNode(pool, n)
+		}
+	}
+}
+
+// autoProvision boots a VM outside every scale set. It lasts as long as its cluster.
+func (s *Simulator) autoProvision(cluster *resource) {
+	cluster.cluster.provisioned++
+	name := fmt.Sprintf("aks-default-%05d", cluster.cluster.provisioned)
+	host := Host{
+		ID: nodeGroupID(cluster) + "/providers/" + typeVM + "/" + name, ComputerName: name, Size: "Standard_D4s_v5",
+		Location: cluster.location(), ClusterID: cluster.id, Version: cluster.cluster.running.String(),
+		Labels: map[string]string{"karpenter.sh/nodepool": "default", "kubernetes.azure.com/mode": "user"},
+	}
+	s.tell(host.ID, func(g Guests) { g.Boot(host) })
 }
 
 var matchNothing = regexp.MustCompile(`^$`)
 
 func (s *Simulator) autoUpgrade(cluster *resource, action Action) error {
 	target, refused := resolveVersion(action.Version)
-	if refused = firstRefusal(refused, checkUpgrade(cluster.cluster.version, target, false), s.checkClusterIdle(cluster)); refused != nil {
+	if refused = firstRefusal(refused, s.supportOf(cluster.subscription, cluster.body).checkTarget(cluster.cluster.version, target), s.checkClusterIdle(cluster)); refused != nil {
 		return refused
 	}
 	if cluster.body.is(powerPath, powerStopped) {

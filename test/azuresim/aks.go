@@ -110,6 +110,13 @@ func (c *call) inheritOmitted(body, sent, old document, alwaysKept ...string) {
 	}
 }
 
+// showFailure explains a state of Failed to whoever reads the resource.
+func showFailure(r *resource, body document) {
+	if r.state() == stateFailed && r.failure != nil {
+		body.set("properties.status.provisioningError", r.failure.describe())
+	}
+}
+
 func refuseChange(path string) *refusal {
 	if path == "" {
 		return nil

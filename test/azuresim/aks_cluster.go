@@ -21,6 +21,8 @@ type clusterState struct {
 	version, running version
 	access           ClusterAccess
 	imageReleases    int
+	// provisioned counts the nodes that node auto-provisioning has made.
+	provisioned int
 }
 
 func nodeGroupID(cluster *resource) string {
@@ -36,6 +38,7 @@ func (c *call) showCluster(cluster *resource, body document) {
 		profiles = append(profiles, profile)
 	}
 	body.set(profilesPath, profiles)
+	showFailure(cluster, body)
 }
 
 func (c *call) putCluster(cluster *resource, body document) response {
@@ -56,7 +59,7 @@ func (c *call) putCluster(cluster *resource, body document) response {
 		future.cluster.imageReleases = cluster.cluster.imageReleases
 	}
 	changes, refused := c.prepareProfiles(cluster, future, profiles)
-	if refused != nil {
+	if refused = firstRefusal(refused, c.checkPoolsFollow(cluster, future, changes), c.checkNodeProvisioning(cluster, body)); refused != nil {
 		return refused
 	}
 
@@ -114,6 +117,35 @@ func (c *call) prepareProfiles(cluster, future *resource, profiles []document) (
 		}
 	}
 	return changes, nil
+}
+
+// checkPoolsFollow refuses to upgrade the control plane alone where AKS upgrades only whole clusters.
+// https://learn.microsoft.com/azure/aks/supported-kubernetes-versions, https://learn.microsoft.com/azure/aks/auto-upgrade-cluster
+func (c *call) checkPoolsFollow(cluster, future *resource, changes []poolChange) *refusal {
+	target := future.cluster.version
+	whole := len(changes) == len(c.poolsOf(cluster)) && !slices.ContainsFunc(changes, func(change poolChange) bool { return change.version != target })
+	channel := future.body.text("properties.autoUpgradeProfile.upgradeChannel")
+	switch {
+	case cluster.body == nil || cluster.cluster.version == target || whole:
+	case !c.supportOf(c.subscription, future.body).covers(cluster.cluster.version):
+		return badRequest(codeOperationNotAllowed, "Version %s is out of support, so the control plane cannot be upgraded without its pools.", cluster.cluster.version)
+	case c.behaviour.AutoUpgradeNeedsPools && slices.Contains([]string{"patch", "stable", "rapid"}, channel):
+		return refuseMixedVersions()
+	}
+	return nil
+}
+
+// checkNodeProvisioning guards the change of mode, in both directions.
+// https://learn.microsoft.com/azure/aks/use-node-auto-provisioning
+func (c *call) checkNodeProvisioning(cluster *resource, body document) *refusal {
+	autoscaled := slices.ContainsFunc(c.poolsOf(cluster), func(pool *resource) bool { return pool.body.flag(autoscalingPath) })
+	switch was, is := cluster.body.is(provisioningPath, "Auto"), body.is(provisioningPath, "Auto"); {
+	case is && !was && autoscaled:
+		return invalid("Node auto-provisioning cannot be enabled while a pool has the cluster autoscaler.")
+	case was && !is && cluster.cluster.provisioned > 0:
+		return invalid("Node auto-provisioning cannot be disabled while it has nodes.")
+	}
+	return nil
 }
 
 func checkProfiles(profiles []document, creating bool) *refusal {
@@ -202,6 +234,7 @@ func (s *Simulator) settlePools(cluster *resource) {
 	for _, pool := range s.poolsOf(cluster) {
 		if !slices.Contains([]string{stateSucceeded, stateFailed, stateCanceled}, pool.state()) {
 			pool.setState(cluster.state())
+			pool.failure = cluster.failure
 		}
 		pool.pool.surge = 0
 		pool.touch()
@@ -240,6 +273,9 @@ func (c *call) patchCluster(cluster *resource) response {
 func (c *call) stopCluster(cluster *resource) response {
 	if refused := firstRefusal(c.checkClusterIdle(cluster), c.checkRunning(cluster)); refused != nil {
 		return refused
+	}
+	if cluster.body.is(provisioningPath, "Auto") {
+		return c.notAllowed("A cluster with node auto-provisioning cannot be stopped.")
 	}
 	for _, pool := range c.poolsOf(cluster) {
 		pool.setState("Stopping")

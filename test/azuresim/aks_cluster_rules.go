@@ -2,25 +2,23 @@ package azuresim
 
 import (
 	"fmt"
-	"net/netip"
 	"regexp"
 	"slices"
-	"strings"
 )
 
 var clusterDefaults = literal(`{
-	"sku": {"name": "Base", "tier": "Free"},
+	"kind": "Base", "sku": {"name": "Base", "tier": "Free"},
 	"properties": {
 		"enableRBAC": true, "supportPlan": "KubernetesOfficial", "disableLocalAccounts": false,
 		"servicePrincipalProfile": {"clientId": "msi"},
 		"autoUpgradeProfile": {"nodeOSUpgradeChannel": "NodeImage"},
-		"oidcIssuerProfile": {"enabled": false},
+		"nodeProvisioningProfile": {"mode": "Manual"}, "hostedSystemProfile": {"enabled": false},
 		"securityProfile": {}, "workloadAutoScalerProfile": {},
 		"storageProfile": {"diskCSIDriver": {"enabled": true}, "fileCSIDriver": {"enabled": true}, "snapshotController": {"enabled": true}},
 		"metricsProfile": {"costAnalysis": {"enabled": false}},
 		"bootstrapProfile": {"artifactSource": "Direct"},
 		"networkProfile": {
-			"networkPolicy": "none", "networkDataplane": "azure", "loadBalancerSku": "standard", "outboundType": "loadBalancer",
+			"networkDataplane": "azure", "loadBalancerSku": "standard", "outboundType": "loadBalancer",
 			"serviceCidr": "10.0.0.0/16", "dnsServiceIP": "10.0.0.10", "ipFamilies": ["IPv4"]
 		}
 	}
@@ -44,6 +42,13 @@ const (
 	oidcPath    = "properties.oidcIssuerProfile.enabled"
 	entraPath   = "properties.aadProfile.managed"
 	kubeletPath = "properties.identityProfile.kubeletidentity"
+
+	integrationPath  = "properties.apiServerAccessProfile.enableVnetIntegration"
+	provisioningPath = "properties.nodeProvisioningProfile.mode"
+	windowsUserPath  = "properties.windowsProfile.adminUsername"
+
+	// oidcByDefaultMinor is the first minor whose new clusters have an OIDC issuer unless they decline it.
+	oidcByDefaultMinor = 34
 )
 
 // prepareCluster completes and checks a cluster's body, and returns the version that it asks for.
@@ -54,25 +59,37 @@ func (c *call) prepareCluster(cluster *resource, body document) (version, *refus
 	} else {
 		refused = c.prepareChangedCluster(cluster.body, body)
 	}
-	if refused = firstRefusal(refused, c.assignIdentities(cluster, body)); refused != nil {
+	if refused = firstRefusal(refused, checkIdentityValues(c.sent), checkOutboundSources(body), c.assignIdentities(cluster, body)); refused != nil {
 		return version{}, refused
 	}
-	c.completeCluster(cluster, body)
 	var current version
 	if cluster.cluster != nil {
 		current = cluster.cluster.version
 	}
 	target, refused := resolveVersion(body.text(versionPath), current)
-	if refused == nil && cluster.cluster != nil {
-		refused = checkUpgrade(current, target, body.is("properties.supportPlan", "AKSLongTermSupport"))
+	if refused = firstRefusal(refused, c.supportOf(c.subscription, body).checkTarget(current, target)); refused != nil {
+		return version{}, refused
 	}
+	body.setDefault(oidcPath, target.minor >= oidcByDefaultMinor)
+	c.completeCluster(cluster, body)
 	body.set("properties.currentKubernetesVersion", target.String())
-	return target, firstRefusal(refused, checkClusterSettings(body), checkClusterNetwork(body))
+	return target, firstRefusal(checkClusterSettings(body), checkClusterNetwork(body))
+}
+
+// checkIdentityValues refuses what only Azure may say of a user-assigned identity.
+// https://github.com/Azure/azure-rest-api-specs/issues/13631
+func checkIdentityValues(sent document) *refusal {
+	for id, values := range sent.object("identity.userAssignedIdentities") {
+		if len(asDocument(values)) > 0 {
+			return badRequest("InvalidIdentityValues", "The value of the identity '%s' must be null or an empty object.", id)
+		}
+	}
+	return nil
 }
 
 func (c *call) prepareNewCluster(cluster *resource, body document) *refusal {
 	body.removeEmpty(versionPath, nodeGroupPath)
-	body.setDefault(versionPath, version{minor: defaultMinor}.alias())
+	body.setDefault(versionPath, c.defaultVersion())
 	body.setDefault(nodeGroupPath, fmt.Sprintf("MC_%s_%s_%s", cluster.group, cluster.name, body.text("location")))
 	if !body.has(networkPath + "networkPlugin") {
 		body.set(networkPath+"networkPlugin", "azure")
@@ -90,13 +107,15 @@ func (c *call) prepareNewCluster(cluster *resource, body document) *refusal {
 		return invalid("A cluster needs an identity or a servicePrincipalProfile.")
 	case body.has(kubeletPath) && !body.is("identity.type", "UserAssigned"):
 		return badRequest("CustomKubeletIdentityOnlySupportedOnUserAssignedMSICluster", "A kubelet identity needs a user-assigned cluster identity.")
+	case body.has(windowsUserPath) && !body.has("properties.windowsProfile.adminPassword"):
+		return invalid("windowsProfile needs an adminPassword.")
 	}
 	return nil
 }
 
 func (c *call) prepareChangedCluster(old, body document) *refusal {
 	body.removeEmpty(versionPath)
-	c.inheritOmitted(body, c.sent.object("properties"), old, "tags", versionPath, oidcPath, kubeletPath,
+	c.inheritOmitted(body, c.sent.object("properties"), old, "tags", versionPath, oidcPath, kubeletPath, integrationPath,
 		networkPath+"networkPlugin", networkPath+"networkPluginMode", networkPath+"podCidr")
 	if !c.behaviour.ResetOmittedFields {
 		body.inherit(old, "sku")
@@ -105,8 +124,17 @@ func (c *call) prepareChangedCluster(old, body document) *refusal {
 		body.inherit(old, entraPath)
 	}
 	fixed := []string{
-		"properties.dnsPrefix", "properties.fqdnSubdomain", nodeGroupPath, "properties.enableRBAC", privatePath, "properties.diskEncryptionSetID",
+		"properties.dnsPrefix", "properties.fqdnSubdomain", nodeGroupPath, "properties.enableRBAC", "properties.diskEncryptionSetID", windowsUserPath,
 		"properties.linuxProfile.adminUsername", networkPath + "serviceCidr", networkPath + "dnsServiceIP", networkPath + "loadBalancerSku",
+	}
+	// https://learn.microsoft.com/azure/aks/api-server-vnet-integration
+	if old.flag(integrationPath) {
+		fixed = append(fixed, integrationPath, apiServerSubnetPath)
+	} else {
+		fixed = append(fixed, privatePath)
+	}
+	if old.is(provisioningPath, "Auto") {
+		fixed = append(fixed, networkPath+"outboundType")
 	}
 	// The one way to change the plugin is to move to Azure CNI overlay.
 	if old.is(networkPath+"networkPluginMode", "overlay") || !body.is(networkPath+"networkPluginMode", "overlay") {
@@ -117,6 +145,8 @@ func (c *call) prepareChangedCluster(old, body document) *refusal {
 		return badRequest("OIDCIssuerFeatureCannotBeDisabled", "The OIDC issuer cannot be disabled.")
 	case old.flag(entraPath) && !body.flag(entraPath):
 		return badRequest(codeBadRequest, "Managed Entra ID integration cannot be disabled.")
+	case !old.flag(integrationPath) && body.flag(integrationPath) && !body.has(apiServerSubnetPath):
+		return invalid("Enabling VNet integration on an existing cluster needs apiServerAccessProfile.subnetId.")
 	}
 	return refuseChange(body.keepFixed(old, fixed...))
 }
@@ -126,13 +156,14 @@ func (c *call) completeCluster(cluster *resource, body document) {
 	body.fill(clusterDefaults)
 	body.removeEmpty("tags")
 	p, uid, location := body.object("properties"), stableGUID("cluster", cluster.id), body.text("location")
-	p.remove("servicePrincipalProfile.secret", "windowsProfile.adminPassword", "oidcIssuerProfile.issuerURL")
+	p.remove("servicePrincipalProfile.secret", "windowsProfile.adminPassword", "oidcIssuerProfile.issuerURL", "status")
 	p.removeEmpty("apiServerAccessProfile.authorizedIPRanges", "aadProfile.adminGroupObjectIDs", "addonProfiles")
 	p.set("powerState.code", powerRunning)
 	p.set("maxAgentPools", maxPools)
 	p.set("resourceUID", uid)
 	host := fmt.Sprintf("%s-%s", key(p.text("dnsPrefix")), uid[:8])
 	p.set("fqdn", host+".hcp."+location+".azmk8s.invalid")
+	p.set("azurePortalFQDN", host+".portal.hcp."+location+".azmk8s.invalid")
 	if body.flag(privatePath) {
 		p.set("privateFQDN", host+".privatelink."+location+".azmk8s.invalid")
 		p.object("apiServerAccessProfile").fill(document{"privateDNSZone": "system", "enablePrivateClusterPublicFQDN": true})
@@ -147,7 +178,10 @@ func (c *call) completeCluster(cluster *resource, body document) {
 		profile.removeEmpty(textMembers(profile)...)
 		profile.fill(autoscalerDefaults)
 	}
-	completeClusterNetwork(p.object("networkProfile"))
+	if body.is(provisioningPath, "Auto") {
+		p.setDefault("nodeProvisioningProfile.defaultNodePools", "Auto")
+	}
+	completeClusterNetwork(p.object("networkProfile"), "/subscriptions/"+c.subscription+"/resourceGroups/"+p.text("nodeResourceGroup"))
 	completeProxy(p)
 
 	identities := "/subscriptions/" + c.subscription + "/resourcegroups/" + p.text("nodeResourceGroup") + "/providers/" + typeIdentity + "/"
@@ -191,61 +225,28 @@ func describeIdentity(id string) document {
 	return document{"resourceId": id, "clientId": stableGUID("client", id), "objectId": stableGUID("principal", id)}
 }
 
-func completeClusterNetwork(network document) {
-	if network.is("networkPluginMode", "overlay") || network.is("networkPlugin", "kubenet") {
-		network.setDefault("podCidr", "10.244.0.0/16")
-	}
-	if network.has("podCidr") {
-		network.setDefault("podCidrs", []string{network.text("podCidr")})
-	}
-	network.setDefault("serviceCidrs", []string{network.text("serviceCidr")})
-	if network.is("networkDataplane", "cilium") && network.is("networkPolicy", "none") {
-		network.set("networkPolicy", "cilium")
-	}
-	if network.is("outboundType", "loadBalancer") {
-		network.setDefault("loadBalancerProfile", literal(`{"managedOutboundIPs": {"count": 1}, "backendPoolType": "nodeIPConfiguration"}`))
-	}
-}
-
 func checkClusterSettings(body document) *refusal {
 	ranges := body.texts("properties.apiServerAccessProfile.authorizedIPRanges")
 	for _, text := range ranges {
-		if !strings.Contains(text, "/") {
-			text += "/32"
-		}
-		if _, err := netip.ParsePrefix(text); err != nil {
+		if _, err := parseRange(text); err != nil {
 			return invalid("'%s' in authorizedIPRanges is not an address or a CIDR block.", text)
 		}
 	}
 	switch {
 	case body.flag(privatePath) && len(ranges) > 0:
 		return invalid("A private cluster cannot have authorizedIPRanges.")
+	case len(ranges) > 200 && !body.flag(integrationPath):
+		return invalid("A cluster can have 200 authorizedIPRanges.")
+	case body.is("properties.autoUpgradeProfile.upgradeChannel", "node-image") && !body.is("properties.autoUpgradeProfile.nodeOSUpgradeChannel", "NodeImage"):
+		return invalid("The upgrade channel node-image needs the node OS channel NodeImage.")
+	case body.flag("properties.metricsProfile.costAnalysis.enabled") && body.is("sku.tier", "Free"):
+		return invalid("Cost analysis needs the Standard or Premium tier.")
 	case body.flag("properties.disableLocalAccounts") && !body.flag(entraPath):
 		return badRequest(codeBadRequest, "disableLocalAccounts needs managed Entra ID integration.")
 	case body.flag("properties.securityProfile.workloadIdentity.enabled") && !body.flag(oidcPath):
 		return badRequest("WorkloadIdentityRequiresOIDCIssuer", "Workload identity needs the OIDC issuer.")
 	case body.is("properties.supportPlan", "AKSLongTermSupport") && !body.is("sku.tier", "Premium"):
 		return invalid("Long-term support needs the Premium tier.")
-	}
-	return nil
-}
-
-func checkClusterNetwork(body document) *refusal {
-	network := body.object("properties.networkProfile")
-	services, err := netip.ParsePrefix(network.text("serviceCidr"))
-	dns, _ := netip.ParseAddr(network.text("dnsServiceIP"))
-	pods, podsErr := netip.ParsePrefix(network.text("podCidr"))
-	switch {
-	case err != nil || (podsErr != nil && network.has("podCidr")):
-		return invalid("serviceCidr and podCidr must be CIDR blocks.")
-	case !services.Contains(dns):
-		return badRequest("DnsServiceIpOutOfServiceCidr", "dnsServiceIP %s is outside serviceCidr %s.", dns, services)
-	case pods.Overlaps(services):
-		return badRequest("PodCidrOverlapsServiceCidr", "podCidr %s overlaps serviceCidr %s.", pods, services)
-	case !network.is("networkPlugin", "azure") && (network.is("networkPluginMode", "overlay") || network.is("networkDataplane", "cilium")):
-		return invalid("Overlay mode and the cilium dataplane need the azure network plugin.")
-	case network.is("networkPolicy", "cilium") != network.is("networkDataplane", "cilium"):
-		return invalid("The cilium network policy and the cilium dataplane need each other.")
 	}
 	return nil
 }

@@ -24,13 +24,6 @@ type node struct {
 	image          string
 }
 
-func (p *poolState) node(name string) *node {
-	if i := slices.IndexFunc(p.nodes, func(n *node) bool { return strings.EqualFold(n.name, name) }); i >= 0 {
-		return p.nodes[i]
-	}
-	return nil
-}
-
 // describe tells nothing of the node's state, as AKS does not.
 func (n *node) describe(id string) document {
 	address := fmt.Sprintf("127.224.%d.%d", n.instance/250, 4+n.instance%250)
@@ -48,6 +41,11 @@ func (n *node) describe(id string) document {
 func (s *Simulator) addNodes(pool *resource, count int) {
 	scaleSet := fmt.Sprintf("aks-%s-%08d-vmss", pool.name, crc32.ChecksumIEEE([]byte(pool.id+pool.created.String()))%1e8)
 	zones := pool.body.texts("properties.availabilityZones")
+	for len(pool.pool.nodes) < count && len(pool.pool.deallocated) > 0 {
+		n := pool.pool.deallocated[0]
+		pool.pool.nodes, pool.pool.deallocated = append(pool.pool.nodes, n), pool.pool.deallocated[1:]
+		s.bootNode(pool, n)
+	}
 	for len(pool.pool.nodes) < count {
 		pool.pool.lastInstance++
 		instance := pool.pool.lastInstance
@@ -72,6 +70,7 @@ func (s *Simulator) bootNode(pool *resource, n *node) {
 		"kubernetes.azure.com/mode":               key(pool.body.text(modePath)),
 		"kubernetes.azure.com/cluster":            labelValue(cluster.body.text(nodeGroupPath)),
 		"kubernetes.azure.com/node-image-version": n.image,
+		"kubernetes.io/os":                        key(pool.body.text("properties.osType")),
 	}
 	for name, value := range pool.body.object("properties.nodeLabels") {
 		labels[name] = fmt.Sprint(value)
@@ -89,13 +88,28 @@ func labelValue(groupName string) string {
 	return strings.Trim(value[:min(63, len(value))], "-_.")
 }
 
+func without(nodes []*node, n *node) []*node {
+	return slices.DeleteFunc(slices.Clone(nodes), func(other *node) bool { return other == n })
+}
+
 func (s *Simulator) removeNode(pool *resource, n *node) {
-	pool.pool.nodes = slices.DeleteFunc(slices.Clone(pool.pool.nodes), func(other *node) bool { return other == n })
+	pool.pool.nodes, pool.pool.deallocated = without(pool.pool.nodes, n), without(pool.pool.deallocated, n)
 	s.tell(n.id, func(g Guests) { g.Remove(n.id) })
 }
 
+// scaleDown ends a node that a lower count has no room for. A deallocated one stays as an unready Node.
+// https://learn.microsoft.com/azure/aks/scale-down-mode
+func (s *Simulator) scaleDown(pool *resource, n *node) {
+	if !pool.body.is("properties.scaleDownMode", "Deallocate") || pool.pool.surge > 0 {
+		s.removeNode(pool, n)
+		return
+	}
+	pool.pool.nodes, pool.pool.deallocated = without(pool.pool.nodes, n), append(pool.pool.deallocated, n)
+	s.tell(n.id, func(g Guests) { g.PowerOff(n.id) })
+}
+
 func (s *Simulator) removeNodes(pool *resource) {
-	for _, n := range pool.pool.nodes {
+	for _, n := range slices.Concat(pool.pool.nodes, pool.pool.deallocated) {
 		s.removeNode(pool, n)
 	}
 }
@@ -120,6 +134,9 @@ func (op *operation) waitForNodes(nodes []*node) *refusal {
 // convergePool makes a pool's nodes match its body.
 func (op *operation) convergePool(pool *resource, surgeHold *activeFault) *refusal {
 	s, count := op.sim, pool.body.number(countPath)
+	if failure := s.checkEgress(pool); failure != nil && count > len(pool.pool.nodes) {
+		return failure
+	}
 	for _, n := range pool.pool.nodes {
 		s.bootNode(pool, n)
 	}
@@ -135,20 +152,20 @@ func (op *operation) convergePool(pool *resource, surgeHold *activeFault) *refus
 	if failure := op.drain(pool, extra, deleteDrainMinutes, "ScaleVMSSAgentPoolFailed"); failure == errDisplaced || (failure != nil && !behaviour.ScaleDownIgnoresPDBs) {
 		return failure
 	}
-	pool.pool.surge = 0
-	if failure := op.dropNodes(pool, extra); failure != nil {
-		return failure
+	for _, n := range extra {
+		s.scaleDown(pool, n)
 	}
-	return op.waitForNodes(pool.pool.nodes)
+	pool.pool.surge = 0
+	return op.waitForNodes(slices.Concat(extra, pool.pool.nodes))
 }
 
 // reimageOutdated adds a surge node, then drains and reimages one node at a time. Each keeps its
-// name. Spot pools neither surge nor drain.
+// name. Spot pools neither surge nor drain, and a pool with maxUnavailable does not surge.
 func (op *operation) reimageOutdated(pool *resource, surgeHold *activeFault) *refusal {
 	s, image := op.sim, pool.body.text(imagePath)
 	outdated := slices.DeleteFunc(slices.Clone(pool.pool.nodes), func(n *node) bool { return n.version == pool.pool.version && n.image == image })
 	careful := !isSpot(pool.body)
-	if len(outdated) > 0 && careful {
+	if len(outdated) > 0 && !isZero(pool.body.text(surgePath)) {
 		pool.pool.surge = 1
 		s.addNodes(pool, pool.body.number(countPath)+1)
 		if !op.waitFor(surgeHold) || !op.sleep(time.Minute) {

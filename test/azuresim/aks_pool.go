@@ -3,6 +3,7 @@ package azuresim
 import (
 	"slices"
 	"strconv"
+	"strings"
 )
 
 const (
@@ -17,6 +18,8 @@ type poolState struct {
 	// version is what was last accepted. Each node knows what it runs.
 	version version
 	nodes   []*node
+	// deallocated are the nodes that a scale-down has stopped. They are the first to come back.
+	deallocated []*node
 	// lastInstance is never reused.
 	lastInstance int
 	// surge is the number of extra nodes that a running upgrade has.
@@ -33,6 +36,7 @@ type poolChange struct {
 }
 
 func (c *call) showPool(pool *resource, body document) {
+	showFailure(pool, body)
 	switch {
 	case pool.body.is(powerPath, powerStopped) && !c.behaviour.StoppedPoolsKeepCount:
 		body.set(countPath, 0)
@@ -139,7 +143,7 @@ func (c *call) deleteMachines(pool *resource) response {
 	names := c.sent.texts("machineNames")
 	var doomed []*node
 	for _, name := range names {
-		n := pool.pool.node(name)
+		n := c.machine(pool, name)
 		if n == nil && !c.behaviour.IgnoreUnknownMachines {
 			return invalid("Machine '%s' was not found in agent pool '%s'.", name, pool.name)
 		}
@@ -176,14 +180,31 @@ func (c *call) upgradeNodeImage(pool *resource) response {
 	return accepted
 }
 
+// machines are the nodes that the machines API knows.
+func (c *call) machines(pool *resource) []*node {
+	if c.behaviour.ListDeallocatedMachines {
+		return slices.Concat(pool.pool.nodes, pool.pool.deallocated)
+	}
+	return pool.pool.nodes
+}
+
+func (c *call) machine(pool *resource, name string) *node {
+	for _, n := range c.machines(pool) {
+		if strings.EqualFold(n.name, name) {
+			return n
+		}
+	}
+	return nil
+}
+
 func (c *call) listMachines(pool *resource) response {
-	return pageOf(c, pool.pool.nodes, func(n *node) string { return n.name }, func(n *node) document {
+	return pageOf(c, c.machines(pool), func(n *node) string { return n.name }, func(n *node) document {
 		return n.describe(pool.id + "/machines/" + n.name)
 	})
 }
 
 func (c *call) getMachine(pool *resource) response {
-	n := pool.pool.node(c.name)
+	n := c.machine(pool, c.name)
 	if n == nil {
 		return c.missing(c.id)
 	}

@@ -13,14 +13,15 @@ const (
 	priorityPath    = "properties.scaleSetPriority"
 	autoscalingPath = "properties.enableAutoScaling"
 	poolVersionPath = "properties.orchestratorVersion"
+	surgePath       = "properties.upgradeSettings.maxSurge"
 )
 
 var poolDefaults = literal(`{
 	"type": "VirtualMachineScaleSets", "vmSize": "Standard_D4ds_v5", "osType": "Linux", "maxPods": 250,
 	"kubeletDiskType": "OS", "scaleDownMode": "Delete", "enableAutoScaling": false, "enableFIPS": false,
 	"enableEncryptionAtHost": false, "enableNodePublicIP": false, "enableUltraSSD": false,
-	"securityProfile": {"enableSecureBoot": false, "enableVTPM": false},
-	"upgradeSettings": {"maxSurge": "10%"}
+	"securityProfile": {"enableSecureBoot": false, "enableVTPM": false, "sshAccess": "LocalUser"},
+	"upgradeSettings": {"maxUnavailable": "0", "undrainableNodeBehavior": "Schedule"}
 }`)
 
 var (
@@ -44,8 +45,8 @@ func poolCores(pool document) int {
 
 // preparePool completes and checks a pool's body. sent is its properties as they were sent.
 func (c *call) preparePool(cluster, pool *resource, body, sent document) (poolChange, *refusal) {
-	if !body.is(modePath, modeSystem) && !body.is(modePath, "User") {
-		return poolChange{}, invalid("Agent pool '%s' needs the mode System or User.", pool.name)
+	if !body.is(modePath, modeSystem) && !body.is(modePath, "User") && !body.is(modePath, "Gateway") {
+		return poolChange{}, invalid("Agent pool '%s' needs the mode System, User or Gateway.", pool.name)
 	}
 	body.removeEmpty(poolVersionPath)
 	if !isSpot(body) && !isSpot(pool.body) {
@@ -64,7 +65,7 @@ func (c *call) preparePool(cluster, pool *resource, body, sent document) (poolCh
 	completePool(body)
 	target, refused := choosePoolVersion(cluster, pool, body)
 	refused = firstRefusal(refused, checkPoolShape(pool.name, cluster.location(), body), checkPoolCount(body),
-		checkPoolMarks(body), c.checkPoolSubnets(body))
+		checkPoolMarks(body), c.checkPoolSubnets(body), c.checkPoolNetwork(cluster.body, body), checkPoolUpgrade(body), checkPoolOS(cluster.body, body))
 	if refused == nil && c.exceedsQuota(poolCores(body)-poolCores(pool.body)) {
 		refused = badRequest("ErrCode_InsufficientVCPUQuota", "Insufficient regional vcpu quota left for location %s.", cluster.location())
 	}
@@ -101,6 +102,7 @@ func (c *call) prepareChangedPool(pool *resource, body, sent document) *refusal 
 func completePool(body document) {
 	p := body.object("properties")
 	p.removeEmpty("osDiskSizeGB", "availabilityZones", "tags", "nodeLabels", "nodeTaints")
+	p.remove("status")
 	p.fill(poolDefaults)
 	p.set("powerState.code", powerRunning)
 	if p.flag("enableAutoScaling") {
@@ -117,7 +119,9 @@ func completePool(body document) {
 		p.setDefault("osDiskSizeGB", size.localDiskGB)
 	}
 	p.fill(document{"osDiskType": "Managed", "osDiskSizeGB": 128})
-	if isSpot(body) {
+	if !isSpot(body) {
+		body.setDefault(surgePath, "10%")
+	} else {
 		p.fill(document{"scaleSetEvictionPolicy": "Delete", "spotMaxPrice": -1, "nodeLabels": document{spotLabel: "spot"}})
 		if !slices.Contains(p.texts("nodeTaints"), spotTaint) {
 			p.set("nodeTaints", append(p.texts("nodeTaints"), spotTaint))
@@ -155,6 +159,12 @@ func checkPoolShape(name, location string, body document) *refusal {
 		return badRequest("VMSizeNotSupported", "Virtual machine size '%s' is not supported in location '%s'.", p.text("vmSize"), location)
 	case p.is("osDiskType", "Ephemeral") && (size.localDiskGB == 0 || p.number("osDiskSizeGB") > size.localDiskGB):
 		return badRequest("VMCannotFitEphemeralOSDisk", "Size %s has %d GB for an ephemeral OS disk.", size.name, size.localDiskGB)
+	case (p.has("gpuProfile") && size.gpus == 0) || (p.has("gpuInstanceProfile") && !size.partitionsGPUs):
+		return invalid("Size %s does not support the GPU profile of '%s'.", size.name, name)
+	case p.is("kubeletDiskType", "Temporary") && size.localDiskGB == 0:
+		return invalid("Size %s has no temporary disk for the kubelet.", size.name)
+	case p.has("nodePublicIPPrefixID") && !p.flag("enableNodePublicIP"):
+		return invalid("nodePublicIPPrefixID needs enableNodePublicIP.")
 	case p.is("osType", "Windows") && len(name) > 6:
 		return invalid("The name of a Windows pool can have 6 characters.")
 	case p.number("maxPods") < 10 || p.number("maxPods") > 250:
@@ -165,6 +175,36 @@ func checkPoolShape(name, location string, body document) *refusal {
 		return invalid("spotMaxPrice must be -1, or positive with at most 5 decimals.")
 	}
 	return checkZones(location, p.texts("availabilityZones"))
+}
+
+// isZero reads a number of nodes or a percentage.
+func isZero(amount string) bool { return strings.Trim(amount, "0%") == "" }
+
+// https://learn.microsoft.com/azure/aks/upgrade-aks-node-pools-rolling
+func checkPoolUpgrade(body document) *refusal {
+	surges, inPlace := !isZero(body.text(surgePath)), !isZero(body.text("properties.upgradeSettings.maxUnavailable"))
+	switch {
+	case isSpot(body) && (surges || inPlace):
+		return invalid("Spot pools cannot set maxSurge or maxUnavailable.")
+	case !isSpot(body) && surges == inPlace:
+		return invalid("Exactly one of maxSurge and maxUnavailable must be above 0.")
+	case inPlace && body.is(modePath, modeSystem):
+		return invalid("A System pool cannot set maxUnavailable.")
+	}
+	return nil
+}
+
+// https://learn.microsoft.com/azure/aks/create-node-pools
+func checkPoolOS(cluster, body document) *refusal {
+	switch windows := body.is("properties.osType", "Windows"); {
+	case windows != strings.HasPrefix(body.text("properties.osSKU"), "Windows"), windows && body.has("properties.linuxOSConfig"):
+		return invalid("osSKU and linuxOSConfig must fit osType.")
+	case windows && !cluster.has(windowsUserPath):
+		return badRequest("WindowsProfileMissing", "The cluster has no Windows profile.")
+	case windows && !cluster.is(networkPath+"networkPlugin", "azure"):
+		return badRequest("AzureCNIOnlyForWindows", "Windows pools need the azure network plugin.")
+	}
+	return nil
 }
 
 func checkPoolCount(body document) *refusal {
@@ -199,7 +239,7 @@ func checkPoolMarks(body document) *refusal {
 }
 
 func (c *call) checkPoolSubnets(body document) *refusal {
-	for _, path := range []string{"properties.vnetSubnetID", "properties.podSubnetID"} {
+	for _, path := range []string{poolSubnetPath, "properties.podSubnetID"} {
 		if id := body.text(path); id != "" {
 			if _, subnet := c.lookUp(id); subnet == nil || !parseAddress(id).is(typeSubnet) {
 				return badRequest("SubnetNotFound", "Subnet '%s' was not found.", id)

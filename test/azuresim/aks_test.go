@@ -127,7 +127,7 @@ func TestVersions(t *testing.T) {
 	require.Equal(t, "1.34.3", w.guests.clusters[key(clusterID)].Version)
 	require.Equal(t, "1.33.2", current(workersID, "Orchestrator"))
 	require.Len(t, w.get(clusterID+"/upgradeProfiles/default").objects("properties.controlPlaneProfile.upgrades"), 2)
-	require.Len(t, w.get(subscriptionID+"/providers/Microsoft.ContainerService/locations/westeurope/kubernetesVersions").objects("values"), 5)
+	require.Len(t, w.get(subscriptionID+"/providers/Microsoft.ContainerService/locations/westeurope/kubernetesVersions").objects("values"), 7)
 
 	names := w.machines(workersID)
 	w.put(workersID, poolWith(`"orchestratorVersion": "1.34.2"`))

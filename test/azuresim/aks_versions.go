@@ -14,10 +14,13 @@ const (
 	defaultMinor = 34
 	// maxPoolSkew is how many minor versions a pool may trail its control plane.
 	maxPoolSkew = 3
+	// oldestCommunityMinor is the oldest minor with community support under OldMinorsLongTermOnly.
+	// https://learn.microsoft.com/azure/aks/supported-kubernetes-versions
+	oldestCommunityMinor = 35
 )
 
 // newestPatches bounds the catalogue: every earlier patch of these minors is available too.
-var newestPatches = []version{{31, 13}, {32, 10}, {33, 6}, {34, 3}, {35, 1}}
+var newestPatches = []version{{31, 13}, {32, 10}, {33, 6}, {34, 3}, {35, 1}, {36, 2}, {37, 1}}
 
 func (v version) String() string { return fmt.Sprintf("1.%d.%d", v.minor, v.patch) }
 
@@ -54,12 +57,31 @@ func resolveVersion(text string, preferred ...version) (version, *refusal) {
 	return matches[len(matches)-1], nil
 }
 
-// checkUpgrade applies the rules for a control plane that is on from.
-func checkUpgrade(from, to version, longTermSupport bool) *refusal {
+// support says which versions a cluster is entitled to.
+type support struct{ longTermPlan, oldMinorsLongTermOnly bool }
+
+func (s *Simulator) supportOf(subscription string, cluster document) support {
+	return support{cluster.is("properties.supportPlan", "AKSLongTermSupport"), s.behaviours[key(subscription)].OldMinorsLongTermOnly}
+}
+
+func (s support) covers(v version) bool {
+	return s.longTermPlan || !s.oldMinorsLongTermOnly || v.minor >= oldestCommunityMinor
+}
+
+// checkTarget applies the rules for a control plane that is on from, which is zero for a new one.
+// One that is out of support may jump to the oldest minor that is not.
+func (s support) checkTarget(from, to version) *refusal {
+	furthest := from.minor + 1
+	if !s.covers(from) {
+		furthest = oldestCommunityMinor
+	}
 	switch {
+	case to == from:
 	case to.before(from):
 		return badRequest(codeOperationNotAllowed, "Downgrading Kubernetes from %s to %s is not allowed.", from, to)
-	case to.minor > from.minor+1 && !longTermSupport:
+	case !s.covers(to):
+		return badRequest("K8sVersionNotSupported", "Version %s is only available with long-term support.", to)
+	case from != version{} && to.minor > furthest && !s.longTermPlan:
 		return badRequest(codeOperationNotAllowed, "Upgrading Kubernetes from %s to %s is not allowed. Minor versions cannot be skipped.", from, to)
 	}
 	return nil
@@ -72,8 +94,8 @@ func checkSkew(poolName string, pool, controlPlane version) *refusal {
 	return nil
 }
 
-func upgradesFrom(from version) []version {
-	return versionsWhere(func(v version) bool { return v != from && checkUpgrade(from, v, false) == nil })
+func (s support) upgradesFrom(from version) []version {
+	return versionsWhere(func(v version) bool { return v != from && s.checkTarget(from, v) == nil })
 }
 
 func describeVersions(versions []version) []document {
@@ -86,21 +108,33 @@ func describeVersions(versions []version) []document {
 
 func (c *call) listVersions() response {
 	var minors []document
+	community, byDefault := c.supportOf(c.subscription, nil), c.defaultVersion()
 	for _, newest := range newestPatches {
 		patches := document{}
 		for _, v := range versionsWhere(func(v version) bool { return v.minor == newest.minor }) {
 			upgrades := []string{}
-			for _, upgrade := range upgradesFrom(v) {
+			for _, upgrade := range community.upgradesFrom(v) {
 				upgrades = append(upgrades, upgrade.String())
 			}
 			patches[v.String()] = document{"upgrades": upgrades}
 		}
+		plans := []string{"KubernetesOfficial", "AKSLongTermSupport"}
+		if !community.covers(newest) {
+			plans = plans[1:]
+		}
 		minors = append(minors, document{
-			"version": newest.alias(), "isDefault": newest.minor == defaultMinor, "patchVersions": patches,
-			"capabilities": document{"supportPlan": []string{"KubernetesOfficial", "AKSLongTermSupport"}},
+			"version": newest.alias(), "isDefault": newest.alias() == byDefault, "patchVersions": patches,
+			"capabilities": document{"supportPlan": plans},
 		})
 	}
 	return ok(document{"values": minors})
+}
+
+func (c *call) defaultVersion() string {
+	if c.behaviour.OldMinorsLongTermOnly {
+		return version{minor: oldestCommunityMinor}.alias()
+	}
+	return version{minor: defaultMinor}.alias()
 }
 
 func (c *call) describe(properties document) reply {
@@ -110,7 +144,8 @@ func (c *call) describe(properties document) reply {
 func (c *call) clusterUpgrades(cluster *resource) response {
 	current := cluster.cluster.version
 	return c.describe(document{"controlPlaneProfile": document{
-		"kubernetesVersion": current.String(), "osType": "Linux", "upgrades": describeVersions(upgradesFrom(current)),
+		"kubernetesVersion": current.String(), "osType": "Linux",
+		"upgrades": describeVersions(c.supportOf(c.subscription, cluster.body).upgradesFrom(current)),
 	}})
 }
 

@@ -54,6 +54,8 @@ type size struct {
 	// localDiskGB is the room for an ephemeral OS disk.
 	localDiskGB                   int
 	arm, standardDisks, burstable bool
+	// partitionsGPUs is NVIDIA's multi-instance GPU.
+	partitionsGPUs bool
 }
 
 var sizes = func() []size {
@@ -64,6 +66,7 @@ var sizes = func() []size {
 		{name: "Standard_DS2_v2", cores: 2, memoryGB: 7, localDiskGB: 86},
 		{name: "Standard_DS3_v2", cores: 4, memoryGB: 14, localDiskGB: 172},
 		{name: "Standard_NC6s_v3", cores: 6, memoryGB: 112, localDiskGB: 736, gpus: 1},
+		{name: "Standard_NC24ads_A100_v4", cores: 24, memoryGB: 220, localDiskGB: 958, gpus: 1, partitionsGPUs: true},
 		{name: "Standard_NC4as_T4_v3", cores: 4, memoryGB: 28, localDiskGB: 176, gpus: 1},
 	}
 	// Each family is given by its member with two cores.

@@ -147,7 +147,7 @@ func (op *operation) run() {
 
 func (op *operation) end(status string, failure *refusal) {
 	op.status, op.failure = status, failure
-	op.subject.operation = nil
+	op.subject.operation, op.subject.failure = nil, failure
 	op.subject.setState(status)
 	if op.ended != nil {
 		op.ended(failure)

@@ -40,6 +40,8 @@ type Behaviour struct {
 	ClusterDeleteDrains          bool `json:"clusterDeleteDrains,omitempty"`
 	CountOmitsSurge              bool `json:"countOmitsSurge,omitempty"`
 	StoppedPoolsKeepCount        bool `json:"stoppedPoolsKeepCount,omitempty"`
+	AutoUpgradeNeedsPools        bool `json:"autoUpgradeNeedsPools,omitempty"`
+	ListDeallocatedMachines      bool `json:"listDeallocatedMachines,omitempty"`
 
 	ComputeRefusalsBadRequest bool `json:"computeRefusalsBadRequest,omitempty"`
 	RefusedVMRemains          bool `json:"refusedVMRemains,omitempty"`
@@ -62,6 +64,8 @@ type Behaviour struct {
 	RateLimits          bool `json:"rateLimits,omitempty"`
 	// CoreQuota limits the vCPUs of VMs and AKS nodes. Zero means no limit.
 	CoreQuota int `json:"coreQuota,omitempty"`
+	// OldMinorsLongTermOnly ends community support for Kubernetes 1.34 and before.
+	OldMinorsLongTermOnly bool `json:"oldMinorsLongTermOnly,omitempty"`
 	// DrainMinutes is how long AKS tries to drain a node, in Azure minutes.
 	DrainMinutes int `json:"drainMinutes,omitempty"`
 }

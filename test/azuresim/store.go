@@ -30,6 +30,8 @@ type resource struct {
 	etag      string
 	created   time.Time
 	operation *operation
+	// failure is how the last operation ended, if badly.
+	failure *refusal
 	// references are the IDs that the body names.
 	references []reference
 
