@@ -27,6 +27,21 @@ const (
 	// MinorVersionSkippedReason means that spec.version is more than one minor version ahead of the cluster.
 	// Set it to each version in the message in turn.
 	MinorVersionSkippedReason = "MinorVersionSkipped"
+	// VersionNotOfferedReason means that AKS offers the cluster no upgrade to spec.version. Set one of the
+	// versions in the message.
+	VersionNotOfferedReason = "VersionNotOffered"
+	// WaitingForPoolVersionsReason means that AKS upgrades this cluster only together with all its pools, as when
+	// it is out of support. Give each pool in the message a MachinePool with the new version.
+	WaitingForPoolVersionsReason = "WaitingForPoolVersions"
+	// OperationAbortedReason means that someone aborted an operation in Azure, so Capstan sends nothing that would
+	// start it again. Change the manifest, or give the annotation capstan.cluster.x-k8s.io/resume a new value.
+	OperationAbortedReason = "OperationAborted"
+	// SettingsConflictReason means that AKS refuses two settings together, so no setting is sent. Change one of
+	// those that the message names.
+	SettingsConflictReason = "SettingsConflict"
+	// WindowsPasswordUnavailableReason means that the Secret which spec.windows names is missing or has no usable
+	// password. A new cluster waits for it, and an existing one keeps its password. Create or correct the Secret.
+	WindowsPasswordUnavailableReason = "WindowsPasswordUnavailable"
 	// ClusterSettingFixedReason means that the manifest asks for a change that Azure cannot make to an existing
 	// cluster. Other changes still apply. Restore the value in the message, or make a new Cluster.
 	ClusterSettingFixedReason = "ClusterSettingFixed"

@@ -6,6 +6,7 @@ import "k8s.io/apimachinery/pkg/runtime"
 // was never set is left as Azure has it. Removing a field that was set returns it to Azure's default.
 // +kubebuilder:validation:XValidation:rule="!has(self.workloadIdentity) || !self.workloadIdentity || (has(self.oidcIssuer) && self.oidcIssuer)",message="workloadIdentity needs the OIDC issuer: set oidcIssuer: true"
 // +kubebuilder:validation:XValidation:rule="!has(self.supportPlan) || self.supportPlan != 'AKSLongTermSupport' || (has(self.tier) && self.tier == 'Premium')",message="supportPlan: AKSLongTermSupport needs tier: Premium"
+// +kubebuilder:validation:XValidation:rule="!has(self.nodeProvisioning) || !has(self.nodeProvisioning.mode) || self.nodeProvisioning.mode != 'Auto' || !has(self.powerState) || self.powerState != 'Stopped'",message="AKS cannot stop a cluster with node auto-provisioning: remove powerState: Stopped"
 type AKSClusterSettings struct {
 	// managedClusterName is the cluster's name in Azure. By default it derives from the Cluster's name.
 	// It can change only while adoption is Observe and no cluster has been found.
@@ -102,7 +103,15 @@ type AKSClusterSettings struct {
 	// +optional
 	AutoscalerProfile AKSAutoscalerProfile `json:"autoscalerProfile,omitempty,omitzero"`
 
-	// patch is a JSON merge patch on the managed cluster, as AKS API 2025-02-01 spells it, for fields that
+	// nodeProvisioning lets AKS add and remove nodes outside any pool. Capstan leaves those nodes alone.
+	// +optional
+	NodeProvisioning AKSNodeProvisioning `json:"nodeProvisioning,omitempty,omitzero"`
+
+	// windows gives Windows nodes their administrator. Set it when the cluster is created, since Azure cannot add it later.
+	// +optional
+	Windows AKSWindows `json:"windows,omitempty,omitzero"`
+
+	// patch is a JSON merge patch on the managed cluster, as AKS API 2026-01-01 spells it, for fields that
 	// have no setting here. It wins over those that have. An unknown field is an error, and so are the
 	// version, agentPoolProfiles, secrets and capstan- tags.
 	// +optional
@@ -136,7 +145,7 @@ type AKSNetwork struct {
 	// +kubebuilder:validation:Enum=azure;calico;cilium;none
 	Policy string `json:"policy,omitempty"`
 
-	// dataplane can move from azure to cilium, and not back.
+	// dataplane can move from azure to cilium, and not back. cilium brings the policy cilium with it.
 	// +optional
 	// +kubebuilder:validation:Enum=azure;cilium
 	Dataplane string `json:"dataplane,omitempty"`
@@ -157,7 +166,8 @@ type AKSNetwork struct {
 	// +kubebuilder:validation:XValidation:rule="isIP(self)",message="write dnsServiceIP as one address, such as 172.16.0.10"
 	DNSServiceIP string `json:"dnsServiceIP,omitempty"`
 
-	// outboundType is how nodes reach the internet. Azure's default is loadBalancer.
+	// outboundType is how nodes reach the internet. The default is loadBalancer, or userAssignedNATGateway
+	// on a network that Capstan manages.
 	// +optional
 	// +kubebuilder:validation:Enum=loadBalancer;managedNATGateway;userAssignedNATGateway;userDefinedRouting;none
 	OutboundType string `json:"outboundType,omitempty"`
@@ -166,8 +176,10 @@ type AKSNetwork struct {
 // AKSAPIServer says who can reach a managed cluster's API server. The management cluster must be among them.
 // +kubebuilder:validation:XValidation:rule="!has(self.private) || !self.private || !has(self.authorizedIPRanges) || size(self.authorizedIPRanges) == 0",message="a private cluster has no public address to limit: remove authorizedIPRanges"
 // +kubebuilder:validation:XValidation:rule="(has(self.private) && self.private) || (!has(self.privateDNSZone) && !has(self.publicFQDN))",message="privateDNSZone and publicFQDN apply to private clusters: set private: true, or remove them"
+// +kubebuilder:validation:XValidation:rule="!has(self.subnetID) || (has(self.vnetIntegration) && self.vnetIntegration)",message="subnetID is the API server's subnet under VNet integration: set vnetIntegration: true, or remove it"
 type AKSAPIServer struct {
-	// private gives the API server an address in the nodes' network only. Azure fixes it at creation.
+	// private gives the API server an address in the nodes' network only. Azure fixes it at creation,
+	// except that a cluster with vnetIntegration can turn private later.
 	// +optional
 	Private *bool `json:"private,omitempty"`
 
@@ -181,11 +193,22 @@ type AKSAPIServer struct {
 	// +optional
 	PublicFQDN *bool `json:"publicFQDN,omitempty"`
 
-	// authorizedIPRanges are the only sources that a public API server answers.
+	// authorizedIPRanges are the only sources that a public API server answers. On a network that Capstan
+	// manages, the nodes' egress address is added.
 	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=200
 	AuthorizedIPRanges []AKSAddressRange `json:"authorizedIPRanges,omitempty"`
+
+	// vnetIntegration puts the API server in a subnet of the nodes' network. Azure cannot turn it off again.
+	// An existing cluster must be stopped and started after it is turned on.
+	// +optional
+	VNetIntegration *bool `json:"vnetIntegration,omitempty"`
+
+	// subnetID is that subnet, which must be delegated to Microsoft.ContainerService/managedClusters.
+	// Only a new cluster in a network that AKS makes can do without it. Azure fixes it once it is set.
+	// +optional
+	SubnetID ResourceID `json:"subnetID,omitempty"`
 }
 
 // AKSEntraID configures sign-in through Microsoft Entra ID.

@@ -16,6 +16,10 @@ const (
 	// ManagedClusterAnnotation records how far the managed cluster has come: requested, or created.
 	// It is metadata so that it survives clusterctl move. Capstan maintains it.
 	ManagedClusterAnnotation = "capstan.cluster.x-k8s.io/managed-cluster"
+
+	// ResumeAnnotation resumes an operation that was aborted in Azure, each time that it gets a new value.
+	// On an AKSMachinePool it resumes that pool. On an AKSControlPlane it resumes the cluster and all its pools.
+	ResumeAnnotation = "capstan.cluster.x-k8s.io/resume"
 )
 
 // AKSAdoption is a stage of taking over a managed cluster that Capstan did not create.
@@ -47,7 +51,7 @@ const (
 // +kubebuilder:validation:XValidation:rule="(has(oldSelf.adoption) && oldSelf.adoption == 'Observe' && !has(oldSelf.controlPlaneEndpoint)) || (has(self.managedClusterName) == has(oldSelf.managedClusterName) && (!has(self.managedClusterName) || self.managedClusterName == oldSelf.managedClusterName))",message="managedClusterName cannot change, since Azure cannot rename a cluster: restore it, or make a new Cluster"
 type AKSControlPlaneSpec struct {
 	// version is the least Kubernetes version to run: v1.34.2 or 1.34.2, or "1.34" for any patch of that minor.
-	// Raise it one minor at a time. A cluster that Azure has upgraded further is left as it is.
+	// Raise it to a version that AKS offers, mostly one minor at a time. A cluster that Azure has upgraded further is left as it is.
 	// +required
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=32
@@ -63,7 +67,7 @@ type AKSControlPlaneSpec struct {
 
 // AKSControlPlaneStatus is what Capstan last saw of the managed cluster.
 type AKSControlPlaneStatus struct {
-	// conditions are Ready, Available, KubeconfigReady, Deleting, Paused and Reconciling.
+	// conditions are Ready, Available, KubeconfigReady, AzureDiffers, FieldsIgnored, Deleting, Paused and Reconciling.
 	// +optional
 	// +listType=map
 	// +listMapKey=type

@@ -14,6 +14,12 @@ const (
 	// AgentPoolFailedReason means that Azure's latest operation on the agent pool failed. Fix the cause in the
 	// message; Capstan resubmits the pool with back-off. If it is a replacement, reverting the shape removes it.
 	AgentPoolFailedReason = "AgentPoolFailed"
+	// AgentPoolGoneReason means that an adopted agent pool was deleted outside Capstan, and had settings that the
+	// manifest lacks. Declare the settings in the message, and it is made again.
+	AgentPoolGoneReason = "AgentPoolGone"
+	// AgentPoolUnsupportedReason means that the agent pool has a type or mode that Capstan cannot manage, so it is
+	// left alone. Use another poolName, and move the workloads there.
+	AgentPoolUnsupportedReason = "AgentPoolUnsupported"
 	// AgentPoolScalingReason means that nodes are being added or removed. If a removal lasts, read Deleting.
 	AgentPoolScalingReason = "AgentPoolScaling"
 	// AgentPoolUpgradingReason means that AKS is rolling the nodes to another version or image. Wait.

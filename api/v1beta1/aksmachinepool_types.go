@@ -13,6 +13,10 @@ const (
 	// AKSPoolLabel is on a pool's Nodes and AKSMachines. Its value, the AKSMachinePool's name, stays the same
 	// when the agent pool is replaced. Nodes of a ClusterClass pool get the name in the Cluster's topology.
 	AKSPoolLabel = "capstan.cluster.x-k8s.io/pool"
+
+	// InheritedFieldsAnnotation lists the settings that an adopted agent pool has and its manifest omits. Capstan
+	// maintains it. If the agent pool is gone, remove it to have one made without those settings.
+	InheritedFieldsAnnotation = "capstan.cluster.x-k8s.io/inherited-fields"
 )
 
 // AKSPoolMode says whether a pool hosts the cluster's system pods.
@@ -33,6 +37,7 @@ const (
 // +kubebuilder:validation:XValidation:rule="!has(self.mode) || self.mode != 'System' || !has(self.machine) || !has(self.machine.maxPods) || self.machine.maxPods >= 30",message="a System pool needs room for system pods: set machine.maxPods to 30 or more"
 // +kubebuilder:validation:XValidation:rule="!has(self.mode) || self.mode != 'System' || !has(self.autoscaling) || self.autoscaling.minCount >= 1",message="a System pool needs a node: set autoscaling.minCount to 1 or more"
 // +kubebuilder:validation:XValidation:rule="!has(self.poolName) || !has(self.machine) || !has(self.machine.osType) || self.machine.osType != 'Windows' || size(self.poolName) <= 6",message="Azure allows a Windows pool 6 characters: shorten poolName"
+// +kubebuilder:validation:XValidation:rule="!has(self.mode) || self.mode != 'System' || !has(self.upgrade) || !has(self.upgrade.maxUnavailable) || self.upgrade.maxUnavailable == '0'",message="a System pool always surges: remove upgrade.maxUnavailable or set mode: User"
 type AKSMachinePoolSpec struct {
 	// mode is System or User. Unset, a new pool is a User pool and an adopted pool keeps its mode.
 	// +optional
@@ -89,7 +94,7 @@ type AKSMachinePoolSpec struct {
 	MinimumNodeImageVersion string `json:"minimumNodeImageVersion,omitempty"`
 
 	// patch is a JSON merge patch on the agent pool's Azure body, for fields that change in place and have
-	// no field here, such as {properties: {scaleDownMode: Deallocate}}. An unknown field is an error,
+	// no field here, such as {properties: {securityProfile: {enableVTPM: true}}}. An unknown field is an error,
 	// and so are the count and the version.
 	// +optional
 	// +kubebuilder:validation:Type=object
@@ -148,6 +153,7 @@ type AKSAutoscaling struct {
 }
 
 // AKSPoolUpgrade says how AKS rolls a pool's nodes.
+// +kubebuilder:validation:XValidation:rule="!has(self.maxSurge) || !has(self.maxUnavailable) || self.maxUnavailable == '0'",message="AKS either surges or upgrades in place: remove maxSurge or maxUnavailable"
 type AKSPoolUpgrade struct {
 	// maxSurge is how many extra nodes an upgrade adds, as a quoted number or a percentage.
 	// AKS's default is 10%.
@@ -155,6 +161,19 @@ type AKSPoolUpgrade struct {
 	// +kubebuilder:validation:MaxLength=8
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([1-9][0-9]{0,2}|1000|([1-9][0-9]?|100)%)$')",message="maxSurge must be a number of nodes such as \"2\", or a percentage from 1% to 100%"
 	MaxSurge string `json:"maxSurge,omitempty"`
+
+	// maxUnavailable is how many nodes an upgrade takes out at once, as a quoted number or a percentage.
+	// Above "0" the upgrade adds no node, so it needs no spare quota. System and Spot pools cannot use it.
+	// +optional
+	// +kubebuilder:validation:MaxLength=8
+	// +kubebuilder:validation:XValidation:rule="self.matches('^(0|[1-9][0-9]{0,2}|1000|([1-9][0-9]?|100)%)$')",message="maxUnavailable must be a number of nodes such as \"2\", or a percentage from 1% to 100%"
+	MaxUnavailable string `json:"maxUnavailable,omitempty"`
+
+	// undrainableNodeBehavior is what an upgrade does with a node that does not drain in time. Schedule, AKS's
+	// default, puts it back in service. Cordon sets it aside and goes on with the others.
+	// +optional
+	// +kubebuilder:validation:Enum=Schedule;Cordon
+	UndrainableNodeBehavior string `json:"undrainableNodeBehavior,omitempty"`
 
 	// drainTimeoutMinutes is how long AKS waits for one node to drain before the upgrade fails.
 	// AKS's default is 30.
@@ -172,7 +191,7 @@ type AKSPoolUpgrade struct {
 
 // AKSMachinePoolStatus is the observed state of a pool.
 type AKSMachinePoolStatus struct {
-	// conditions are Ready, TemplateAvailable, RollingOut, Deleting and Paused.
+	// conditions are Ready, TemplateAvailable, RollingOut, AzureDiffers, FieldsIgnored, Deleting and Paused.
 	// +optional
 	// +listType=map
 	// +listMapKey=type

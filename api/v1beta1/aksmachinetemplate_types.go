@@ -15,7 +15,8 @@ type AKSMachineShape struct {
 	// +kubebuilder:validation:XValidation:rule="self.matches('^[A-Za-z0-9_-]+$')",message="vmSize must be an Azure size name such as Standard_D4s_v5"
 	VMSize string `json:"vmSize,omitempty"`
 
-	// zones are the availability zones over which the nodes spread.
+	// zones are the availability zones over which the nodes spread. Unset, a new agent pool takes the
+	// MachinePool's failureDomains.
 	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=10

@@ -11,9 +11,12 @@ const (
 	AzureDiffersCondition = "AzureDiffers"
 )
 
-// Its reason.
+// Its reasons.
 const (
 	// ValueNotKeptReason means that Azure drops, rewrites or adds to the values in the message, so Capstan does
 	// not send them again. If that matters, change the manifest, or the Azure Policy that rewrites them.
 	ValueNotKeptReason = "ValueNotKept"
+	// ShapeChangedReason means that an agent pool no longer has the shape that it was made with. Capstan replaces
+	// no node to repair that. Change it back in Azure, or change the manifest's shape, which replaces the pool.
+	ShapeChangedReason = "ShapeChanged"
 )

@@ -22,6 +22,7 @@ import (
 	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
 	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/internal/ignored"
 )
 
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=akscontrolplanes,verbs=get;list;watch;patch
@@ -48,12 +49,16 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr ctrl.Manager) error
 	poolChanged := controller.OnChange(func(before, after *infrav1.AKSMachinePool) bool {
 		return before.Generation != after.Generation || !maps.Equal(before.Labels, after.Labels)
 	})
+	versionChanged := controller.OnChange(func(before, after *clusterv1.MachinePool) bool {
+		return before.Spec.Template.Spec.Version != after.Spec.Template.Spec.Version
+	})
 	kubeconfigs := builder.WithPredicates(predicate.NewPredicateFuncs(func(object client.Object) bool {
 		return object.GetName() == secret.Name(controller.ClusterName(object), secret.Kubeconfig)
 	}))
 	return errors.Join(
 		r.Builder(mgr, "akscontrolplane", &infrav1.AKSControlPlane{}, list).
 			Watches(&infrav1.AKSMachinePool{}, inCluster, builder.WithPredicates(poolChanged)).
+			Watches(&clusterv1.MachinePool{}, inCluster, builder.WithPredicates(versionChanged)).
 			Watches(&corev1.Secret{}, inCluster, kubeconfigs).
 			Complete(r),
 		r.Builder(mgr, "akscontrolplane-token", &infrav1.AKSControlPlane{}, list).
@@ -96,7 +101,8 @@ func (r *Reconciler) reconcileNormal(ctx context.Context, s *scope) error {
 	}
 	// A kubeconfig that cannot be had must not hold back the update that would mend it.
 	kubeconfigErr := r.publish(ctx, s, managed)
-	if err := r.update(ctx, s, managed); err != nil {
+	controller.SetFieldsIgnored(r.Recorder, s.Object, ignored.InAKSCluster(s.Cluster, s.Object, managed.live))
+	if err := withWayOut(s.Object, managed, r.update(ctx, s, managed)); err != nil {
 		if controller.RetryOf(err) != controller.Watch || kubeconfigErr == nil {
 			return err
 		}
@@ -120,6 +126,8 @@ type managedCluster struct {
 	// live is nil if the cluster does not exist.
 	live      *aks.Cluster
 	operation azure.Operation
+	// held names the cluster and the agent pools whose aborted operation must not be started again.
+	held []string
 }
 
 func (m *managedCluster) owned() bool { return m.live.OwnerTag == m.ref.OwnerTag }
@@ -135,6 +143,14 @@ func (m *managedCluster) lostTag() error {
 
 // busy includes an operation of ours whose end has not been read yet, since that end says why it failed.
 func (m *managedCluster) busy() bool { return m.live.Busy() || m.operation.Running }
+
+// failure returns why the last operation failed, or nil. Azure's own account covers the operations of others too.
+func (m *managedCluster) failure() error {
+	if m.live != nil && m.live.Failure != nil {
+		return m.live.Failure
+	}
+	return m.operation.LastFailure
+}
 
 // refused tells a write that Azure did not accept from one that backs off after its operation failed.
 func (m *managedCluster) refused(state azure.WriteState, err error) bool {
@@ -182,6 +198,9 @@ func (r *Reconciler) claim(s *scope, managed *managedCluster) error {
 	case !managed.account.AllowAdoption:
 		return unavailable(s.Object, infrav1.AdoptionNotAllowedReason,
 			"CapstanIdentity %s does not allow adoption: set its spec.allowAdoption", managed.account.CapstanCluster.Spec.IdentityRef.Name)
+	}
+	if live.Deleting() && stage(s.Object) == requested {
+		return controller.Waitingf(infrav1.ProvisioningReason, "Managed cluster %s never ran, and is created again once Azure has deleted it", managed.ref.Name)
 	}
 	if live.Deleting() {
 		return unavailable(s.Object, infrav1.ManagedClusterGoneReason, "Managed cluster %s is being deleted outside Capstan", live.ID)

@@ -2,6 +2,7 @@ package akscontrolplane
 
 import (
 	"context"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -28,6 +29,9 @@ func (r *Reconciler) create(ctx context.Context, s *scope, managed *managedClust
 
 	spec, err := clusterSpec(s, managed.account)
 	if err != nil {
+		return err
+	}
+	if spec.WindowsPassword, err = r.windowsPassword(ctx, controlPlane, spec.OwnerTag); err != nil {
 		return err
 	}
 	fields, err := spec.Applied()
@@ -58,8 +62,20 @@ func (r *Reconciler) create(ctx context.Context, s *scope, managed *managedClust
 }
 
 func creating(managed *managedCluster) error {
-	if failure := managed.operation.LastFailure; failure != nil {
+	if failure := managed.failure(); failure != nil {
 		return controller.Waitingf(infrav1.ManagedClusterFailedReason, "Trying again after: %v", failure)
 	}
 	return controller.Waitingf(infrav1.ProvisioningReason, "Azure is creating managed cluster %s", managed.ref.Name)
+}
+
+// withWayOut adds to the failure of a creation how to start over. Capstan deletes nothing to repair a difference,
+// and AKS can neither resize the first pool nor always add a second.
+func withWayOut(controlPlane *infrav1.AKSControlPlane, managed *managedCluster, err error) error {
+	if err == nil || stage(controlPlane) != requested || controlPlane.Spec.Adoption != "" || controller.Reason(err) != infrav1.ManagedClusterFailedReason {
+		return err
+	}
+	return controller.Waitingf(infrav1.ManagedClusterFailedReason, "%s. Capstan has not seen the creation finish, and Azure cannot change the System "+
+		"pool's shape. To use another size or zone, correct the manifest, then delete the cluster in Azure, with anything on it. Capstan creates it again: "+
+		"az aks delete --subscription %s --resource-group '%s' --name %s",
+		strings.TrimSuffix(err.Error(), "."), managed.account.Session.SubscriptionID, managed.ref.Group, managed.ref.Name)
 }

@@ -18,6 +18,9 @@ func clusterSpec(s *scope, acct *account.Account) (aks.ClusterSpec, error) {
 		SharedTags:         acct.CapstanCluster.Spec.Tags.Strings(),
 		OwnerTag:           acct.OwnerTag,
 	}
+	if network := acct.CapstanCluster.Spec.Network; network != nil && network.Managed != nil {
+		spec.ManagedNetwork, spec.EgressIP = true, acct.CapstanCluster.Status.Network.EgressIP
+	}
 	network := s.Cluster.Spec.ClusterNetwork
 	if len(network.Pods.CIDRBlocks) > 0 {
 		spec.DefaultPodCIDR = network.Pods.CIDRBlocks[0]
@@ -27,6 +30,10 @@ func clusterSpec(s *scope, acct *account.Account) (aks.ClusterSpec, error) {
 	}
 	if err := makeRoom(s.Object, spec); err != nil {
 		return spec, err
+	}
+	if spec.ManagedNetwork && spec.EgressIP == "" && spec.LimitsSources() {
+		return spec, controller.Blockedf(infrav1.WaitingForClusterReason,
+			"Waiting for the egress address of CapstanCluster %s, which must be among the authorized ranges", acct.CapstanCluster.Name)
 	}
 	return spec, acct.AllowsReferences(spec.References(aks.ClusterRef{Group: acct.ResourceGroup, Name: aks.ClusterName(s.Object, s.Cluster.Name)}))
 }

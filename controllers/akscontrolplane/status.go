@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -41,6 +42,12 @@ func (r *Reconciler) report(s *scope, err error) (ctrl.Result, error) {
 	if _, invalid := errors.AsType[*aks.PatchError](err); invalid {
 		err = controller.Blockedf(infrav1.ClusterPatchInvalidReason, "%v", err)
 	}
+	if conflict, found := errors.AsType[*aks.CouplingError](err); found {
+		err = controller.Blockedf(infrav1.SettingsConflictReason, "AKS would refuse the settings, so none is sent: %v", conflict)
+	}
+	if behind, found := errors.AsType[*aks.PoolsBehindError](err); found {
+		err = controller.Blockedf(infrav1.WaitingForPoolVersionsReason, "%v", behind)
+	}
 	if errors.Is(err, aks.ErrStopped) || azure.IsConflict(err) {
 		// The gate saw a newer cluster than this pass did. The next pass says what is the matter.
 		err = controller.Waitingf(infrav1.AzureBusyReason, "%v", err)
@@ -75,7 +82,8 @@ func needsAttention(reason string) bool {
 	switch reason {
 	case infrav1.ConflictReason, infrav1.ManagedClusterGoneReason, infrav1.ManagedClusterFailedReason, infrav1.AzureRefusedReason,
 		infrav1.MinorVersionSkippedReason, infrav1.ClusterSettingFixedReason, infrav1.ClusterPatchInvalidReason,
-		infrav1.AdoptionNotAllowedReason, infrav1.NothingToAdoptReason:
+		infrav1.AdoptionNotAllowedReason, infrav1.NothingToAdoptReason, infrav1.VersionNotOfferedReason, infrav1.WaitingForPoolVersionsReason,
+		infrav1.OperationAbortedReason, infrav1.SettingsConflictReason, infrav1.WindowsPasswordUnavailableReason:
 		return true
 	default:
 		return false
@@ -129,21 +137,17 @@ func forgetObserved(controlPlane *infrav1.AKSControlPlane) {
 	setObserved(controlPlane, &aks.Cluster{})
 	controlPlane.Status.Differences = nil
 	conditions.Delete(controlPlane, infrav1.AzureDiffersCondition)
+	conditions.Delete(controlPlane, infrav1.FieldsIgnoredCondition)
 }
 
 func setDifferences(controlPlane *infrav1.AKSControlPlane, managed *managedCluster, plan aks.ClusterPlan, windows []infrav1.AKSMaintenanceKind, lasting []string) {
 	var differences []string
-	for _, change := range plan.Changes {
+	for _, change := range slices.Concat(plan.Changes, plan.Implied) {
 		if !strings.EqualFold(change.Field, "tags."+azure.OwnerTagKey) && (plan.Upgrade == nil || change.Field != plan.Upgrade.Field) {
 			differences = append(differences, change.String())
 		}
 	}
-	if plan.Upgrade != nil {
-		differences = append(differences, plan.Upgrade.String())
-	}
-	if len(plan.SkippedMinors) > 0 {
-		differences = append(differences, fmt.Sprintf("kubernetesVersion: %q -> %q (skips a minor version)", managed.live.Version, aks.AzureVersion(controlPlane.Spec.Version)))
-	}
+	differences = append(differences, versionDifference(controlPlane, managed.live, plan)...)
 	if want := controlPlane.Spec.PowerState; want != "" && want != managed.live.Power {
 		differences = append(differences, fmt.Sprintf("powerState: %q -> %q", managed.live.Power, want))
 	}

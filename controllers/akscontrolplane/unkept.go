@@ -8,9 +8,6 @@ import (
 	"github.com/capstan-provider/capstan/internal/drift"
 )
 
-// clusterResource names the managed cluster in the record of writes. A window goes by its field's name.
-const clusterResource = "managedCluster"
-
 func changeWrites(controlPlane *infrav1.AKSControlPlane, change func(drift.Record)) {
 	record := drift.Load(controlPlane)
 	change(record)
@@ -27,20 +24,20 @@ func planCluster(controlPlane *infrav1.AKSControlPlane, managed *managedCluster,
 		switch {
 		case managed.busy():
 		case managed.live.Failed(), managed.operation.Err != nil:
-			record.Forget(clusterResource)
+			record.Forget(aks.ClusterResource)
 		default:
-			record.Seen(clusterResource, plan.Differences())
+			record.Seen(aks.ClusterResource, plan.Differences())
 		}
 	})
-	return plan.Without(drift.Load(controlPlane)[clusterResource])
+	return plan.Without(drift.Load(controlPlane)[aks.ClusterResource])
 }
 
 // noteCreation records what a policy has made of a new cluster, which saves the write that would find it out.
 func noteCreation(controlPlane *infrav1.AKSControlPlane, spec aks.ClusterSpec, answer *aks.Answer) {
 	created := aks.ClusterPlan{Diff: aks.Diff{Sent: applied(controlPlane).Fields()}}
 	changeWrites(controlPlane, func(record drift.Record) {
-		record.Forget(clusterResource)
-		record.Sent(clusterResource, nil, created.Unmet(spec, answer))
+		record.Forget(aks.ClusterResource)
+		record.Sent(aks.ClusterResource, nil, created.Unmet(spec, answer))
 	})
 }
 

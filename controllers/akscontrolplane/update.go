@@ -1,6 +1,7 @@
 package akscontrolplane
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/abort"
 	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
 	"github.com/capstan-provider/capstan/internal/controller"
@@ -19,8 +21,11 @@ import (
 // update sends at most one operation to an existing cluster.
 func (r *Reconciler) update(ctx context.Context, s *scope, managed *managedCluster) error {
 	controlPlane := s.Object
-	if managed.live.Creating() {
+	switch managed.held = noteAborts(controlPlane, managed.live); {
+	case managed.live.Creating():
 		return creating(managed)
+	case managed.clusterHeld() && !controlPlane.Observing():
+		return aborted(controlPlane, managed)
 	}
 	// Power comes first, so that a fault in the other settings cannot keep a cluster from starting.
 	if !controlPlane.Observing() {
@@ -29,6 +34,13 @@ func (r *Reconciler) update(ctx context.Context, s *scope, managed *managedClust
 		}
 	}
 	spec, err := clusterSpec(s, managed.account)
+	if err != nil {
+		return err
+	}
+	// Neither a missing password nor a missing offer holds back the other settings.
+	var passwordErr error
+	spec.WindowsPassword, passwordErr = r.windowsPassword(ctx, controlPlane, spec.OwnerTag)
+	offerErr, err := r.prepareUpgrade(ctx, s, managed, &spec)
 	if err != nil {
 		return err
 	}
@@ -48,10 +60,7 @@ func (r *Reconciler) update(ctx context.Context, s *scope, managed *managedClust
 
 	switch {
 	case controlPlane.Observing():
-		if windowsErr != nil {
-			return windowsErr
-		}
-		return awaitingConfirmation(controlPlane)
+		return cmp.Or(windowsErr, passwordErr, awaitingConfirmation(controlPlane, managed))
 	case managed.busy():
 		return inProgress(managed)
 	}
@@ -62,10 +71,7 @@ func (r *Reconciler) update(ctx context.Context, s *scope, managed *managedClust
 	if err := r.send(ctx, s, managed, spec, plan); err != nil {
 		return err
 	}
-	if windowsErr != nil {
-		return windowsErr
-	}
-	return outOfReach(controlPlane, managed, plan)
+	return cmp.Or(windowsErr, outOfReach(managed, spec, plan, offerErr), passwordErr)
 }
 
 // send writes the plan, or resubmits a failed cluster. It returns nil only if there was nothing to send.
@@ -83,6 +89,10 @@ func (r *Reconciler) send(ctx context.Context, s *scope, managed *managedCluster
 		return nil
 	}
 
+	if len(managed.held) > 0 {
+		return aborted(controlPlane, managed)
+	}
+
 	adopt := !managed.owned()
 	writeCtx, answer := aks.Listen(ctx)
 	switch sent, state, err := managed.client.UpdateCluster(writeCtx, managed.ref, spec, plan, adopt); {
@@ -92,8 +102,9 @@ func (r *Reconciler) send(ctx context.Context, s *scope, managed *managedCluster
 		return backingOff(managed, plan)
 	case state == azure.Sent:
 		setAppliedFields(controlPlane, sent.Sent)
+		abort.Resumed(&controlPlane.ObjectMeta, aks.ClusterResource)
 		changeWrites(controlPlane, func(record drift.Record) {
-			record.Sent(clusterResource, aks.Differences(sent.Changes), sent.Unmet(spec, answer))
+			record.Sent(aks.ClusterResource, aks.Differences(sent.Changes), sent.Unmet(spec, answer))
 		})
 		r.announce(controlPlane, managed, sent, adopt)
 	}
@@ -101,24 +112,31 @@ func (r *Reconciler) send(ctx context.Context, s *scope, managed *managedCluster
 }
 
 func (r *Reconciler) announce(controlPlane *infrav1.AKSControlPlane, managed *managedCluster, plan aks.ClusterPlan, adopted bool) {
-	reason, message := "Updating", "Changing "+fieldList(plan.Changes)
+	reason, message := "Updating", "Changing "+fieldList(slices.Concat(plan.Changes, plan.Implied))
 	switch {
 	case adopted:
 		reason = "Adopting"
 	case len(plan.Changes) == 0:
 		reason, message = "Resubmitting", "Resubmitting the cluster unchanged, since it is "+managed.live.ProvisioningState
+	case plan.Upgrades() && plan.WithPools:
+		reason, message = "Upgrading", "Changing "+plan.Upgrade.String()+", together with all pools"
 	case plan.Upgrades():
 		reason, message = "Upgrading", "Changing "+plan.Upgrade.String()
 	}
 	r.Recorder.Event(controlPlane, corev1.EventTypeNormal, reason, message)
+	if plan.Changing("apiServerAccessProfile.enableVnetIntegration") {
+		// https://learn.microsoft.com/azure/aks/api-server-vnet-integration
+		r.Recorder.Event(controlPlane, corev1.EventTypeWarning, "RestartNeeded",
+			"VNet integration takes effect after a restart. Once this update has ended, set spec.powerState to Stopped, and then to Running")
+	}
 }
 
 func fieldList(changes []aks.Change) string { return strings.Join(aks.FieldNames(changes), ", ") }
 
 func inProgress(managed *managedCluster) error {
 	switch {
-	case managed.operation.LastFailure != nil:
-		return controller.Waitingf(infrav1.ManagedClusterFailedReason, "Trying again after: %v", managed.operation.LastFailure)
+	case managed.failure() != nil:
+		return controller.Waitingf(infrav1.ManagedClusterFailedReason, "Trying again after: %v", managed.failure())
 	case managed.live.Upgrading():
 		return controller.Waitingf(infrav1.ControlPlaneUpgradingReason, "Azure is upgrading managed cluster %s", managed.ref.Name)
 	default:
@@ -128,7 +146,7 @@ func inProgress(managed *managedCluster) error {
 
 func backingOff(managed *managedCluster, plan aks.ClusterPlan) error {
 	switch {
-	case managed.operation.LastFailure != nil:
+	case managed.failure() != nil:
 		return inProgress(managed)
 	case managed.live.Failed():
 		return controller.Waitingf(infrav1.ManagedClusterFailedReason,
@@ -139,14 +157,13 @@ func backingOff(managed *managedCluster, plan aks.ClusterPlan) error {
 }
 
 // outOfReach reports what still differs when there is nothing left to send.
-func outOfReach(controlPlane *infrav1.AKSControlPlane, managed *managedCluster, plan aks.ClusterPlan) error {
+func outOfReach(managed *managedCluster, spec aks.ClusterSpec, plan aks.ClusterPlan, offerErr error) error {
 	if !managed.owned() {
 		return controller.Blockedf(infrav1.ConflictReason, "Azure did not keep the tag %s: %s, so managed cluster %s is not adopted. Look for a policy that changes it",
 			azure.OwnerTagKey, managed.ref.OwnerTag, managed.ref.Name)
 	}
-	if len(plan.SkippedMinors) > 0 {
-		return controller.Blockedf(infrav1.MinorVersionSkippedReason, "AKS upgrades one minor version at a time, and the cluster runs v%s: set spec.version to %s, then %s",
-			managed.live.Version, strings.Join(plan.SkippedMinors, ", then "), controlPlane.Spec.Version)
+	if err := upgradeOutOfReach(managed, spec, plan, offerErr); err != nil {
+		return err
 	}
 	if fixed := fixedDifferences(managed, plan); len(fixed) > 0 {
 		return controller.Blockedf(infrav1.ClusterSettingFixedReason, "Azure cannot change these on an existing cluster, so restore them in the manifest: %s", strings.Join(fixed, "; "))
@@ -165,10 +182,13 @@ func fixedDifferences(managed *managedCluster, plan aks.ClusterPlan) []string {
 	return fixed
 }
 
-func awaitingConfirmation(controlPlane *infrav1.AKSControlPlane) error {
+func awaitingConfirmation(controlPlane *infrav1.AKSControlPlane, managed *managedCluster) error {
 	found := "The manifest matches Azure"
 	if differences := controlPlane.Status.Differences; len(differences) > 0 {
 		found = "Confirming would change " + strings.Join(differences, "; ")
+	}
+	if managed.live.Failure != nil {
+		found += fmt.Sprintf(". Its last operation failed: %v", managed.live.Failure)
 	}
 	return controller.Blockedf(infrav1.AwaitingConfirmationReason, "Only observing. Check the pools too, then set spec.adoption: Confirmed. %s", found)
 }

@@ -13,11 +13,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/abort"
 	"github.com/capstan-provider/capstan/internal/agentpool"
 	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/drain"
+	"github.com/capstan-provider/capstan/internal/poolmachine"
 )
 
 const updatedEvent = "Updated"
@@ -64,7 +66,17 @@ func storeProgress(object *infrav1.AKSMachinePool, t target, seen snapshot, plan
 		if diff, err := t.spec.Diff(keep.Pool); err == nil {
 			setApplied(object, t.spec, diff.Pending, plan.Replacing)
 		}
+		if inherited, err := withDefaultSubnet(t, seen).Inherited(seen.cluster, keep.Pool); err == nil {
+			poolmachine.SetInheritedFields(object, inherited)
+		}
 	}
+	var aborted []string
+	for _, pool := range seen.pools {
+		if pool.Aborted() {
+			aborted = append(aborted, pool.Name)
+		}
+	}
+	abort.Note(&object.ObjectMeta, aborted, manifestOf(t, seen))
 	deletions := map[string]machineDeletion{}
 	settled := !plan.Acts() && !plan.Replacing && !seen.busy() && !seen.cluster.Busy()
 	for _, pool := range seen.pools {
@@ -103,12 +115,18 @@ func (r *Reconciler) noteReplicas(ctx context.Context, machinePool *clusterv1.Ma
 	return nil
 }
 
-func (r *Reconciler) create(ctx context.Context, s *scope, t target, seen snapshot, creation *agentpool.Creation) error {
-	spec, revision := t.spec, freeRevision(t, seen, creation.Revision)
+// withDefaultSubnet returns the spec with the subnet of the CapstanCluster, or else of a System pool.
+func withDefaultSubnet(t target, seen snapshot) aks.PoolSpec {
+	spec := t.spec
 	spec.DefaultSubnetID = t.account.CapstanCluster.Status.Network.NodeSubnet.ID
 	if i := slices.IndexFunc(seen.all, func(pool aks.Pool) bool { return pool.System }); i >= 0 {
 		spec.DefaultSubnetID = cmp.Or(spec.DefaultSubnetID, seen.all[i].SubnetID)
 	}
+	return spec
+}
+
+func (r *Reconciler) create(ctx context.Context, s *scope, t target, seen snapshot, creation *agentpool.Creation) error {
+	spec, revision := withDefaultSubnet(t, seen), freeRevision(t, seen, creation.Revision)
 	if creation.Predecessor == "" {
 		setAppliedAtCreation(s.Object, spec)
 	}
@@ -149,6 +167,11 @@ func (r *Reconciler) update(ctx context.Context, s *scope, t target, pool aks.Po
 	default:
 		r.event(t, updatedEvent, "Updating agent pool %s: %s", pool.Name, strings.Join(changed, ", "))
 	}
+	if pool.Failure != nil {
+		// Azure forgets the cause now, and the condition with it.
+		r.Recorder.Eventf(t.pool, corev1.EventTypeWarning, infrav1.AgentPoolFailedReason, "Agent pool %s failed: %v", pool.Name, pool.Failure)
+	}
+	abort.Resumed(&s.Object.ObjectMeta, pool.Name)
 	notePut(s.Object, t, pool.Name, &pool, change, answer)
 	if diff, err := t.spec.Diff(pool); change.Settings && err == nil {
 		setApplied(s.Object, t.spec, diff.Sent, replacing)
@@ -166,9 +189,11 @@ func (r *Reconciler) upgradeImage(ctx context.Context, s *scope, t target, pool 
 }
 
 func writeError(doing, pool string, err error) error {
-	switch {
+	switch _, conflicts := errors.AsType[*aks.CouplingError](err); {
 	case err == nil:
 		return nil
+	case conflicts:
+		return controller.Blockedf(infrav1.AgentPoolInvalidReason, "%v", err)
 	case errors.Is(err, aks.ErrStopped):
 		return controller.Waitingf(infrav1.ManagedClusterStoppedReason, "%v", err)
 	default:

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
@@ -17,6 +18,11 @@ import (
 // checkOwnership returns nil if the pass may act on the agent pools, or create the first.
 func (r *Reconciler) checkOwnership(ctx context.Context, s *scope, t target, seen snapshot) error {
 	existing := seen.inAzure(t.spec.Name(1))
+	for _, pool := range seen.pools {
+		if err := checkSupported(pool.Pool); err != nil {
+			return err
+		}
+	}
 	switch {
 	case t.controlPlane.Observing():
 		return r.adopt(ctx, s, t, seen, existing)
@@ -27,6 +33,14 @@ func (r *Reconciler) checkOwnership(ctx context.Context, s *scope, t target, see
 	default:
 		return nil
 	}
+}
+
+func checkSupported(pool aks.Pool) error {
+	if kind := pool.Unsupported(); kind != "" {
+		return controller.Blockedf(infrav1.AgentPoolUnsupportedReason, "Agent pool %s has the %s, so it is left alone. "+
+			"Capstan manages System and User pools of the type VirtualMachineScaleSets: use another poolName", pool.Name, kind)
+	}
+	return nil
 }
 
 // supersedes reports whether an agent pool is that of the AKSMachinePool which our MachinePool named before.
@@ -45,6 +59,9 @@ func (r *Reconciler) adopt(ctx context.Context, s *scope, t target, seen snapsho
 	if pool == nil {
 		return controller.Blockedf(infrav1.AwaitingConfirmationReason,
 			"Azure has no agent pool %s, so confirming the adoption would create it. To adopt another, set poolName.", t.spec.Name(1))
+	}
+	if err := checkSupported(*pool); err != nil {
+		return err
 	}
 	unowned := pool.Owner == "" && (pool.OwnerTag == "" || pool.OwnerTag == t.spec.OwnerTag)
 	if len(seen.pools) == 0 && (!unowned || t.controlPlane.Spec.Adoption == "" || !t.account.AllowAdoption) {
@@ -70,10 +87,13 @@ func (r *Reconciler) differences(ctx context.Context, t target, pool aks.Pool) (
 	machinePool, liveErr := poolmachine.Live(ctx, r.Client, t.machinePool)
 	fixed, shapeErr := t.spec.ShapeDiff(pool)
 	diff, err := t.spec.Diff(pool)
-	if err := errors.Join(liveErr, shapeErr, err); err != nil {
-		return "", err
+	if err := errors.Join(shapeErr, err); err != nil {
+		return "", controller.Blockedf(infrav1.AgentPoolInvalidReason, "%v", err)
 	}
-	inPlace := append(describe(diff.Changes), wanted(t, cmp.Or(machinePool, t.machinePool)).Differences(pool)...)
+	if liveErr != nil {
+		return "", liveErr
+	}
+	inPlace := append(describe(slices.Concat(diff.Changes, diff.Implied)), wanted(t, cmp.Or(machinePool, t.machinePool)).Differences(pool)...)
 
 	var sentences []string
 	if len(fixed) > 0 {

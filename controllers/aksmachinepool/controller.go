@@ -13,6 +13,7 @@ import (
 	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/drain"
+	"github.com/capstan-provider/capstan/internal/ignored"
 	"github.com/capstan-provider/capstan/internal/poolmachine"
 	"github.com/capstan-provider/capstan/internal/workload"
 )
@@ -44,6 +45,8 @@ type result struct {
 	drains *drain.Outcome
 	// stillReady means that Azure could not be read, and that the Nodes support the last verdict.
 	stillReady bool
+	// note is what a Ready pool has to say.
+	note string
 }
 
 // Reconcile makes one pass over an AKSMachinePool.
@@ -80,12 +83,15 @@ func (r *Reconciler) converge(ctx context.Context, s *scope, shape *infrav1.AKSM
 		res.stillReady = controller.Unreadable(err) && stillReady(t, res.seen)
 		return res, err
 	}
+	controller.SetFieldsIgnored(r.Recorder, s.Object, ignored.InAKSPool(t.machinePool, t.spec, res.seen.newest()))
 	if !res.seen.running {
 		return res, r.awaitCluster(ctx, s, t, res.seen)
 	}
 	if err := r.checkOwnership(ctx, s, t, res.seen); err != nil {
 		return result{seen: res.seen}, err
 	}
+	res.note = versionNote(t, res.seen)
+	r.warnOfVanished(t, res.seen)
 	machinesErr := r.reconcileMachines(ctx, s, res.seen)
 	res.drains, err = r.act(ctx, s, t, res.seen, res.plan)
 	return res, errors.Join(machinesErr, err)

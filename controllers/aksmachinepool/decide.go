@@ -12,9 +12,11 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/abort"
 	"github.com/capstan-provider/capstan/internal/agentpool"
 	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
+	"github.com/capstan-provider/capstan/internal/poolmachine"
 	"github.com/capstan-provider/capstan/internal/workload"
 )
 
@@ -32,8 +34,26 @@ func decide(t target, seen snapshot) agentpool.Plan {
 		// Under Orphan the nodes outlast the pool, so whether it has been pruned yet must make no difference.
 		return agentpool.DecideDeletion(stateOf(t, seen), seen.awaitingNewPool() || t.orphans())
 	default:
-		return agentpool.Decide(withoutSettled(t, seen, wanted(t, seen.machinePool), stateOf(t, seen)))
+		want := wanted(t, seen.machinePool)
+		want.Invalid = cmp.Or(want.Invalid, refusedHere(t, seen, want.Shape))
+		return agentpool.Decide(withoutSettled(t, seen, want, stateOf(t, seen)))
 	}
+}
+
+// refusedHere says what is valid in itself, and would be refused by this cluster or with what the agent pool has.
+func refusedHere(t target, seen snapshot, shape string) string {
+	for _, pool := range seen.pools {
+		if pool.Shape == shape || shape == "" {
+			if _, err := t.spec.Diff(pool.Pool); err != nil {
+				return err.Error()
+			}
+			return ""
+		}
+	}
+	if t.spec.Shape != nil && aks.IsWindows(*t.spec.Shape) && !seen.cluster.Windows {
+		return "AKS takes a Windows pool only in a cluster that was created with the AKSControlPlane's spec.windows"
+	}
+	return ""
 }
 
 // needsFreshReads reports whether a plan starts something, which must not rest on cached reads.
@@ -76,6 +96,10 @@ func wanted(t target, machinePool *clusterv1.MachinePool) agentpool.Wanted {
 		AutoscalingCleared: t.spec.AutoscalingCleared(),
 		Version:            machinePool.Spec.Template.Spec.Version,
 		MinimumNodeImage:   t.pool.Spec.MinimumNodeImageVersion,
+		HowToResume:        abort.HowToResume("aksmachinepool", t.pool),
+	}
+	if inherited := poolmachine.InheritedFields(t.pool); len(inherited) > 0 {
+		wanted.Undeclared = t.spec.Undeclared(inherited)
 	}
 	if shape := t.spec.Shape; shape != nil {
 		// Validate has already said why a shape has no hash.
@@ -111,9 +135,25 @@ func stateOf(t target, seen snapshot) agentpool.Seen {
 		state.ControlPlaneVersion = running
 	}
 	for _, pool := range seen.pools {
-		state.Pools = append(state.Pools, poolState(t.spec, pool))
+		found := poolState(t.spec, pool)
+		found.Held = pool.Aborted() && !t.deleting() && abort.Holds(t.pool, pool.Name, manifestOf(t, seen))
+		state.Pools = append(state.Pools, found)
 	}
 	return state
+}
+
+// manifestOf leaves out the template, so that pruning it resumes nothing.
+func manifestOf(t target, seen snapshot) abort.Manifest {
+	manifest := struct {
+		Spec     infrav1.AKSMachinePoolSpec
+		Replicas *int32
+		Version  string
+	}{Spec: t.pool.Spec}
+	manifest.Spec.ProviderIDList = nil
+	if seen.machinePool != nil {
+		manifest.Replicas, manifest.Version = seen.machinePool.Spec.Replicas, seen.machinePool.Spec.Template.Spec.Version
+	}
+	return abort.ManifestOf(manifest, t.pool, t.controlPlane)
 }
 
 func poolState(spec aks.PoolSpec, pool agentPool) agentpool.Pool {
@@ -121,6 +161,8 @@ func poolState(spec aks.PoolSpec, pool agentPool) agentpool.Pool {
 	diff, _ := spec.Diff(pool.Pool)
 	state := agentpool.Pool{Pool: pool.Pool, Busy: pool.busy(), Deleting: pool.deleting(), Refilled: pool.refilled(), Drift: aks.FieldNames(diff.Changes)}
 	switch last := pool.operation; {
+	case pool.Failed() && pool.Failure != nil:
+		state.Failure = pool.Failure.Error()
 	case last.LastFailure != nil && (last.Running || pool.Failed()):
 		state.Failure = last.LastFailure.Error()
 	case pool.Failed():
@@ -163,7 +205,7 @@ func inService(pool aks.Pool, nodes workload.Nodes) bool {
 		return false
 	}
 	for _, node := range nodes {
-		if node.Labels[agentPoolLabel] == pool.Name && workload.Ready(node) {
+		if inAgentPool(node, pool.Name) && workload.Ready(node) {
 			return true
 		}
 	}

@@ -101,7 +101,7 @@ func nodesToDrain(pool agentPool, joined workload.Nodes, since time.Time) []drai
 		listed.Insert(strings.ToLower(n.ProviderID))
 	}
 	for id, node := range joined {
-		if node.Labels[agentPoolLabel] == pool.Name && !listed.Has(id) {
+		if inAgentPool(node, pool.Name) && !listed.Has(id) {
 			nodes = append(nodes, drain.Node{ProviderID: id})
 		}
 	}

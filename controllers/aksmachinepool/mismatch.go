@@ -33,7 +33,7 @@ func mismatchOf(pool agentPool, listed []aks.Machine, nodes workload.Nodes) (fou
 	for id, node := range nodes {
 		if ids.Has(id) {
 			joined++
-		} else if node.Labels[agentPoolLabel] == pool.Name {
+		} else if inAgentPool(node, pool.Name) {
 			found.unlisted++
 		}
 	}

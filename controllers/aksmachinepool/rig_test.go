@@ -132,16 +132,19 @@ func (r *rig) addPool(name string, replicas int32, spec string) {
 	require.NoError(r, r.api.Create(r.Context(), pool))
 }
 
-func (r *rig) createCluster() {
+func (r *rig) createCluster() { r.createClusterWith(aks.ClusterSpec{}) }
+
+func (r *rig) createClusterWith(spec aks.ClusterSpec) {
 	acct, err := r.Accounts.For(r.Context(), namespace, clusterName)
 	require.NoError(r, err)
 	pool := r.pool("system")
 	system := agentpool.Spec(pool, pool.Spec.Machine, clusterName, acct)
 	system.FirstCount = 1
+	spec.Version, spec.Location, spec.OwnerTag = "v1.34.2", "eastus", acct.OwnerTag
 	aksClient, err := aks.For(acct.Session)
 	require.NoError(r, err)
 	_, err = aksClient.CreateCluster(r.Context(), aks.ClusterRef{Group: clusterName, Name: clusterName, OwnerTag: acct.OwnerTag},
-		aks.ClusterSpec{Version: "v1.34.2", Location: "eastus", OwnerTag: acct.OwnerTag}, system)
+		spec, system)
 	require.NoError(r, err)
 	require.NoError(r, r.sim.Settle(r.Context()))
 }
@@ -150,7 +153,7 @@ func (r *rig) createCluster() {
 func (r *rig) admin(method, url, body string) string {
 	r.Helper()
 	if !strings.Contains(url, "?") {
-		url += "?api-version=2025-02-01"
+		url += "?api-version=2026-01-01"
 	}
 	status, answer, err := r.sim.Admin(r.Context(), method, url, body)
 	require.NoError(r, err)
@@ -318,4 +321,10 @@ func (r *rig) events() string {
 		all = append(all, <-r.recorder.Events)
 	}
 	return strings.Join(all, "\n")
+}
+
+func (r *rig) play(action azuresim.Action) {
+	require.NoError(r, r.sim.Act(action))
+	require.NoError(r, r.sim.Settle(r.Context()))
+	r.clock.Step(r.SyncPeriod)
 }

@@ -38,6 +38,8 @@ const (
 	// AKS puts these labels on every Node.
 	agentPoolLabel = "kubernetes.azure.com/agentpool"
 	nodeImageLabel = "kubernetes.azure.com/node-image-version"
+	// karpenterLabel is on the Nodes that node auto-provisioning makes.
+	karpenterLabel = "karpenter.sh/nodepool"
 )
 
 // SetupWithManager adds the controller to the manager.
@@ -90,7 +92,7 @@ func (r *Reconciler) poolsOfNode(ctx context.Context, cluster client.ObjectKey, 
 		return nil
 	}
 	for i := range pools.Items {
-		if slices.ContainsFunc(pools.Items[i].Status.Pools, func(p infrav1.AKSAgentPoolStatus) bool { return p.Name == node.Labels[agentPoolLabel] }) {
+		if slices.ContainsFunc(pools.Items[i].Status.Pools, func(p infrav1.AKSAgentPoolStatus) bool { return inAgentPool(node, p.Name) }) {
 			return []ctrl.Request{{NamespacedName: client.ObjectKeyFromObject(&pools.Items[i])}}
 		}
 	}

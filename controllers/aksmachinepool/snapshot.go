@@ -2,6 +2,7 @@ package aksmachinepool
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -72,6 +73,14 @@ func (s snapshot) pool(name string) *agentPool {
 	return nil
 }
 
+// newest returns nil if we have no agent pool.
+func (s snapshot) newest() *aks.Pool {
+	if len(s.pools) == 0 {
+		return nil
+	}
+	return &s.pools[0].Pool
+}
+
 // inAzure returns the cluster's agent pool of a name, whoever owns it.
 func (s snapshot) inAzure(name string) *aks.Pool {
 	if i := slices.IndexFunc(s.all, func(pool aks.Pool) bool { return pool.Name == name }); i >= 0 {
@@ -112,4 +121,10 @@ func (s snapshot) ownerOf(pool aks.Pool) *infrav1.AKSMachinePool {
 // awaitingNewPool reports whether the MachinePool has moved on to a pool whose nodes are not Ready yet.
 func (s snapshot) awaitingNewPool() bool {
 	return s.machines.Successor != nil && !s.machines.Successor.Ready()
+}
+
+// inAgentPool leaves out the nodes of node auto-provisioning, whatever labels their users give them.
+func inAgentPool(node *corev1.Node, name string) bool {
+	autoProvisioned := node.Labels[karpenterLabel] != "" && !strings.Contains(strings.ToLower(node.Spec.ProviderID), "/virtualmachinescalesets/")
+	return node.Labels[agentPoolLabel] == name && !autoProvisioned
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -130,7 +131,7 @@ func ready(res result, err error) metav1.Condition {
 	if successor != nil {
 		plan.Reason, plan.Message = infrav1.SupersededReason, strings.TrimSuffix(successor.Message()+". "+plan.Message, ". ")
 	}
-	ready := controller.True(infrav1.ReadyCondition, infrav1.ReadyReason, "")
+	ready := controller.True(infrav1.ReadyCondition, infrav1.ReadyReason, res.note)
 	switch {
 	case err != nil && (plan.Reason == "" || !passing(err)):
 		ready = controller.Failed(infrav1.ReadyCondition, err)
@@ -143,6 +144,16 @@ func ready(res result, err error) metav1.Condition {
 		ready = controller.False(infrav1.ReadyCondition, ready.Reason, ready.Message+". "+res.drains.Message())
 	}
 	return ready
+}
+
+// versionNote explains a pool that follows no upgrade of the control plane.
+func versionNote(t target, seen snapshot) string {
+	pool := seen.newest()
+	if pool == nil || t.machinePool.Spec.Template.Spec.Version != "" {
+		return ""
+	}
+	return fmt.Sprintf("Agent pool %s runs v%s, and the control plane v%s. Capstan does not upgrade it, since MachinePool %s has no "+
+		"version: set spec.template.spec.version", pool.Name, pool.Version, seen.cluster.Version, t.machinePool.Name)
 }
 
 // passing reports whether an error is only a wait for Azure or for a cache, which says less than the plan does.

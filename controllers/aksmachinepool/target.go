@@ -76,6 +76,7 @@ func (r *Reconciler) connect(ctx context.Context, s *scope, machinePool *cluster
 	}
 	t.ref = aks.ClusterRef{Group: t.account.ResourceGroup, Name: aks.ClusterName(controlPlane, s.Cluster.Name), OwnerTag: t.account.OwnerTag}
 	t.spec = agentpool.Spec(t.pool, shape, s.Cluster.Name, t.account)
+	t.spec.DefaultZones = agentpool.Zones(machinePool)
 	t.client, err = aks.For(t.account.Session)
 	return t, err
 }

@@ -108,11 +108,33 @@ func (r *Reconciler) reviewWrites(object *infrav1.AKSMachinePool, t target, seen
 			}
 			if pool.Name == keep {
 				_, settled := record[pool.Name].Split(found.all())
-				controller.SetAzureDiffers(r.Recorder, object,
-					slices.Concat(drift.Describe(settled), found.accepted, drift.FoldedTags(t.spec.Spec.Tags.Strings())))
+				reason, changed := infrav1.ValueNotKeptReason, shapeChanges(t, pool.Pool)
+				if len(changed) > 0 {
+					reason = infrav1.ShapeChangedReason
+				}
+				controller.Report(r.Recorder, object, infrav1.AzureDiffersCondition, reason,
+					slices.Concat(changed, drift.Describe(settled), found.accepted, drift.FoldedTags(t.spec.Spec.Tags.Strings())))
 			}
 		}
 	})
+}
+
+// shapeChanges words how a pool differs from the very shape that it was made from.
+func shapeChanges(t target, pool aks.Pool) []string {
+	if t.spec.Shape == nil {
+		return nil
+	}
+	// The spec is valid.
+	hash, _ := aks.ShapeHash(*t.spec.Shape)
+	changes, _ := t.spec.ShapeDiff(pool)
+	if hash != pool.Shape {
+		return nil
+	}
+	texts := describe(changes)
+	for i := range texts {
+		texts[i] += " (the shape of agent pool " + pool.Name + " has changed in Azure)"
+	}
+	return texts
 }
 
 // notePut records a PUT that Azure has accepted. before is nil for a new pool.

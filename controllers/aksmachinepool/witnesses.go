@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/agentpool"
 	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
 	"github.com/capstan-provider/capstan/internal/controller"
@@ -43,9 +45,28 @@ func confirmLostPools(ctx context.Context, t target, seen snapshot) error {
 	return nil
 }
 
+// warnOfVanished reports the agent pools that are confirmed gone, and that Capstan did not delete.
+func (r *Reconciler) warnOfVanished(t target, seen snapshot) {
+	known := sets.New[string]()
+	for _, pool := range t.pool.Status.Pools {
+		known.Insert(pool.Name)
+	}
+	for _, m := range seen.machines.Members {
+		if !m.Deleting() {
+			known.Insert(m.Infra.Spec.AgentPool)
+		}
+	}
+	removed, _ := draining(t.pool)
+	for _, name := range sets.List(known) {
+		if seen.inAzure(name) == nil && removed != name && removed != agentpool.AllPools {
+			r.Recorder.Eventf(t.pool, corev1.EventTypeWarning, infrav1.AgentPoolGoneReason, "Agent pool %s was deleted outside Capstan", name)
+		}
+	}
+}
+
 func hasReadyNode(nodes workload.Nodes, pool string) bool {
 	for _, node := range nodes {
-		if node.Labels[agentPoolLabel] == pool && workload.Ready(node) {
+		if inAgentPool(node, pool) && workload.Ready(node) {
 			return true
 		}
 	}

@@ -23,6 +23,7 @@ import (
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/drift"
 	"github.com/capstan-provider/capstan/internal/graph"
+	"github.com/capstan-provider/capstan/internal/ignored"
 )
 
 func (r *Reconciler) reconcileNormal(ctx context.Context, s *scope) (ctrl.Result, error) {
@@ -38,6 +39,7 @@ func (r *Reconciler) reconcileNormal(ctx context.Context, s *scope) (ctrl.Result
 		return ctrl.Result{}, nil
 	}
 
+	controller.SetFieldsIgnored(r.Recorder, cluster, ignored.InVMCluster(s.Cluster, cluster))
 	infra, zones, err := r.prepare(ctx, s)
 	if err != nil {
 		err = explain(err)

@@ -249,3 +249,13 @@ func TestTheIdentitysLimitsCoverABroughtNetwork(t *testing.T) {
 	r.requireProblem(infrav1.ReadyCondition, infrav1.IdentityNotAllowedReason, "resource group hub")
 	assert.Empty(t, r.requests(false))
 }
+
+func TestAClusterPortThatNothingServesIsReported(t *testing.T) {
+	r := newRig(t, publicSpec())
+	cluster := &clusterv1.Cluster{}
+	require.NoError(t, r.Client.Get(t.Context(), client.ObjectKey{Namespace: r.object().Namespace, Name: r.object().Labels[clusterv1.ClusterNameLabel]}, cluster))
+	cluster.Spec.ClusterNetwork.APIServerPort = 8443
+	require.NoError(t, r.Client.Update(t.Context(), cluster))
+	r.settle()
+	require.Contains(t, r.condition(infrav1.FieldsIgnoredCondition).Message, "apiServerPort")
+}

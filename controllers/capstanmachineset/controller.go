@@ -19,6 +19,7 @@ import (
 	"github.com/capstan-provider/capstan/internal/account"
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/drain"
+	"github.com/capstan-provider/capstan/internal/ignored"
 	"github.com/capstan-provider/capstan/internal/machineset"
 	"github.com/capstan-provider/capstan/internal/poolmachine"
 	"github.com/capstan-provider/capstan/internal/preserve"
@@ -107,6 +108,7 @@ func (r *Reconciler) reconcileNormal(ctx context.Context, s *scope) (ctrl.Result
 	if err := s.AddFinalizer(ctx, infrav1.CapstanMachineSetFinalizer); err != nil {
 		return ctrl.Result{}, err
 	}
+	controller.SetFieldsIgnored(r.Recorder, s.Object, ignored.InMachinePool(s.machinePool))
 	templateErr := r.readTemplate(ctx, s)
 	err := r.observe(ctx, s, r.Client)
 	// Cluster API deletes the Node of an ID that leaves the list, so a cache is not to be trusted with that.

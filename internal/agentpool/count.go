@@ -27,6 +27,10 @@ func (w Wanted) aboveCeiling() bool { return w.Replicas > maxReplicas }
 func (w Wanted) FirstCount() int32 {
 	count := w.Replicas
 	if w.Autoscaling != nil {
+		if w.ReplicasUndeclared && count == 1 {
+			// That is Cluster API's default, which nobody asked for.
+			count = 0
+		}
 		count = min(max(count, w.Autoscaling.MinCount), w.Autoscaling.MaxCount)
 	}
 	if w.Mode == infrav1.AKSPoolModeSystem {
@@ -73,7 +77,7 @@ func (d *decision) size(active *Pool) int32 {
 // noteCount plans to write the live count to the MachinePool, unless its replicas are what rules.
 // An upgrade's surge nodes are not part of that count.
 func (d *decision) noteCount(active *Pool) {
-	if active.Busy || active.upgrading() || active.Stopped || d.ClusterBusy || (d.aboveCeiling() && !d.autoscaled(active)) {
+	if active.Busy || active.Held || active.upgrading() || active.Stopped || d.ClusterBusy || (d.aboveCeiling() && !d.autoscaled(active)) {
 		return
 	}
 	if size := d.size(active); size != d.Replicas && (d.followsAzure(active) || d.ReplicasUndeclared) {
@@ -103,7 +107,7 @@ func awaitsLastNode(pool *Pool) bool {
 // drainable names the deleting nodes that may be drained now.
 func (d *decision) drainable(pool *Pool) []string {
 	lastReady := pool.ready() == 0 && pool.count(func(n Node) bool { return n.Ready }) > 0
-	if pool.Stopped || awaitsLastNode(pool) || (pool.System && lastReady) {
+	if pool.Stopped || pool.Held || awaitsLastNode(pool) || (pool.System && lastReady) {
 		return nil
 	}
 	var names []string

@@ -29,6 +29,10 @@ func Decide(wanted Wanted, seen Seen) Plan {
 	if keep != nil {
 		d.plan.Keep = keep.Name
 	}
+	if keep != nil && keep.Held {
+		d.plan.explain(infrav1.OperationAbortedReason, fmt.Sprintf(
+			"The last operation on agent pool %s was aborted in Azure, so the pool is left as it is. %s", keep.Name, d.HowToResume))
+	}
 	outdated := keep != nil && d.Shape != "" && keep.Shape != d.Shape
 	d.plan.Replacing = other != nil || outdated
 
@@ -89,11 +93,16 @@ func first(pools []*Pool, matches func(*Pool) bool) *Pool {
 
 // createFirst makes the first pool, or makes again one that someone deleted.
 func (d *decision) createFirst(deleting *Pool) {
-	if deleting == nil {
+	switch {
+	case len(d.Undeclared) > 0:
+		d.plan.explain(infrav1.AgentPoolGoneReason, fmt.Sprintf("The adopted agent pool was deleted outside Capstan. It had settings that "+
+			"the manifest lacks, so it is not made again: %s. Declare them, or remove the annotation %s to do without them",
+			strings.Join(d.Undeclared, ", "), infrav1.InheritedFieldsAnnotation))
+	case deleting == nil:
 		d.create(nil)
-		return
+	default:
+		d.plan.explain(infrav1.ProvisioningReason, fmt.Sprintf("Agent pool %s is being deleted in Azure and will be made again", deleting.Name))
 	}
-	d.plan.explain(infrav1.ProvisioningReason, fmt.Sprintf("Agent pool %s is being deleted in Azure and will be made again", deleting.Name))
 }
 
 // create plans a new pool, and reports whether the manifest allows one.
@@ -247,7 +256,9 @@ func (d *decision) update(pool *Pool, size int32, pinned bool) *aks.PoolChange {
 	return change
 }
 
-func (d *decision) writable(pool *Pool) bool { return !pool.Busy && !pool.Stopped && !d.ClusterBusy }
+func (d *decision) writable(pool *Pool) bool {
+	return !pool.Busy && !pool.Stopped && !pool.Held && !d.ClusterBusy
+}
 
 func (d *decision) demotesLastSystemPool(pool *Pool) bool {
 	return pool.System && d.Mode == infrav1.AKSPoolModeUser && !d.OtherSystemPool

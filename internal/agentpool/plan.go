@@ -23,6 +23,11 @@ type Wanted struct {
 	// AutoscalingCleared tells an autoscaler that was removed from the manifest from one that others turned on.
 	AutoscalingCleared bool
 
+	// Undeclared names the settings of an adopted pool that the manifests lack. Without them it cannot be made again.
+	Undeclared []string
+	// HowToResume words the way out of an abort.
+	HowToResume string
+
 	Version          string
 	MinimumNodeImage string
 }
@@ -54,6 +59,8 @@ type Pool struct {
 	Busy bool
 	// Deleting means that Azure is deleting the pool.
 	Deleting bool
+	// Held means that its last operation was aborted, and that the manifest has not changed since.
+	Held bool
 	// Failure says why the last operation failed. It stays while that operation is tried again.
 	Failure string
 	// Refilled means that Azure answered the removal of named nodes by making others, and kept the count.

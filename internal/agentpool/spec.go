@@ -5,12 +5,14 @@ import (
 	"errors"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/labels/format"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/account"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
+	"github.com/capstan-provider/capstan/internal/poolmachine"
 )
 
 // Owner is the name by which a pool's agent pools are tagged. A ClusterClass gives the object another random
@@ -41,4 +43,16 @@ func Check(spec aks.PoolSpec, acct *account.Account) error {
 		refused = acct.AllowsNetwork()
 	}
 	return errors.Join(spec.Validate(), refused)
+}
+
+// Zones returns a MachinePool's failure domains, each once. The MachinePool may be nil.
+func Zones(pool *clusterv1.MachinePool) []infrav1.Zone {
+	if pool == nil {
+		return nil
+	}
+	var zones []infrav1.Zone
+	for _, domain := range sets.List(sets.New(poolmachine.FailureDomains(pool)...)) {
+		zones = append(zones, infrav1.Zone(domain))
+	}
+	return zones
 }

@@ -1,7 +1,9 @@
 package agentpool
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
@@ -33,8 +35,20 @@ func (d *decision) imageOffered() bool {
 	return d.LatestNodeImage != "" && !ImageOlder(d.LatestNodeImage, d.MinimumNodeImage)
 }
 
+// imageRelease finds the numbers that end an image's name, and those that a security patch adds to them.
+// https://learn.microsoft.com/azure/aks/auto-upgrade-node-os-image
+var imageRelease = regexp.MustCompile(`(?:^|-)(\d+(?:\.\d+)+)(?:-(\d+(?:\.\d+)+))?$`)
+
 // ImageOlder compares node images, such as AKSUbuntu-2204gen2containerd-202510.03.0, by the numbers at their end.
+// A patched image, such as …-202510.03.0-2025.11.01, comes after its base and before the next one.
 func ImageOlder(a, b string) bool {
-	release := func(image string) string { return image[strings.LastIndex(image, "-")+1:] }
-	return aks.Newer(release(b), release(a))
+	first, second := imageRelease.FindStringSubmatch(a), imageRelease.FindStringSubmatch(b)
+	switch {
+	case first == nil || second == nil || aks.Newer(first[1], second[1]):
+		return false
+	case aks.Newer(second[1], first[1]):
+		return true
+	default:
+		return aks.Newer(second[2], cmp.Or(first[2], "0.0"))
+	}
 }

@@ -130,6 +130,9 @@ func parseError(status int, body []byte) *Error {
 	return found
 }
 
+// OperationError reads the error that a resource keeps of its last operation.
+func OperationError(body []byte) *Error { return parseError(0, body) }
+
 var busyCodes = []string{
 	"AnotherOperationInProgress", "EtagMismatch", "PreconditionFailed", "OperationPreempted",
 	"AKSOperationPreempted", "AKSOperationPreemptedByDelete",

@@ -11,6 +11,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/poolmachine"
 )
 
 // Revision is all that a machine is replaced for when it changes.
@@ -31,14 +32,11 @@ type Revision struct {
 func RevisionOf(set *infrav1.CapstanMachineSet, pool *clusterv1.MachinePool, shape *infrav1.CapstanMachineShape) Revision {
 	spec := pool.Spec.Template.Spec
 	revision := Revision{
-		Shape: shape, Version: spec.Version, Placement: set.Spec.Placement, Zones: pool.Spec.FailureDomains,
+		Shape: shape, Version: spec.Version, Placement: set.Spec.Placement, Zones: poolmachine.FailureDomains(pool),
 		Bootstrap: "Secret/" + ptr.Deref(spec.Bootstrap.DataSecretName, ""),
 	}
 	if ref := spec.Bootstrap.ConfigRef; ref.IsDefined() {
 		revision.Bootstrap = ref.Kind + "/" + ref.Name
-	}
-	if len(revision.Zones) == 0 && spec.FailureDomain != "" {
-		revision.Zones = []string{spec.FailureDomain}
 	}
 	switch {
 	case revision.Placement != "":

@@ -101,3 +101,11 @@ func DeletionStart(pool client.Object) time.Time {
 	}
 	return pool.GetDeletionTimestamp().Time
 }
+
+// FailureDomains returns the zones that a MachinePool asks for, in either of its two fields.
+func FailureDomains(pool *clusterv1.MachinePool) []string {
+	if one := pool.Spec.Template.Spec.FailureDomain; len(pool.Spec.FailureDomains) == 0 && one != "" {
+		return []string{one}
+	}
+	return pool.Spec.FailureDomains
+}

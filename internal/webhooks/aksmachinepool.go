@@ -3,13 +3,8 @@ package webhooks
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -17,6 +12,7 @@ import (
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
 	"github.com/capstan-provider/capstan/internal/drain"
+	"github.com/capstan-provider/capstan/internal/ignored"
 	"github.com/capstan-provider/capstan/internal/poolmachine"
 )
 
@@ -41,7 +37,14 @@ func (aksPoolPlanner) ValidateCreate(ctx context.Context, pool *infrav1.AKSMachi
 	if _, err := poolSize.ValidateCreate(ctx, pool); err != nil {
 		return nil, err
 	}
-	return nil, aks.PoolSpec{Spec: pool.Spec, Shape: pool.Spec.Machine}.Validate()
+	return deallocation(infrav1.AKSMachinePoolSpec{}, pool.Spec), aks.PoolSpec{Spec: pool.Spec, Shape: pool.Spec.Machine}.Validate()
+}
+
+func deallocation(was, is infrav1.AKSMachinePoolSpec) admission.Warnings {
+	if (aks.PoolSpec{Spec: is}).Deallocates() && !(aks.PoolSpec{Spec: was}).Deallocates() {
+		return admission.Warnings{ignored.Deallocate + "."}
+	}
+	return nil
 }
 
 func (aksPoolPlanner) ValidateDelete(context.Context, *infrav1.AKSMachinePool) (admission.Warnings, error) {
@@ -60,11 +63,11 @@ func (p aksPoolPlanner) ValidateUpdate(ctx context.Context, before, after *infra
 			return nil, err
 		}
 	}
-	var warnings admission.Warnings
+	warnings := deallocation(was, is)
 	if reshaped {
 		// A template that cannot be read is as unknown as one that does not exist.
 		shape, _ := poolmachine.AKSShape(ctx, p.reader, after)
-		warnings = aksReplacement(before.Status.Pools, after, shape)
+		warnings = append(warnings, aksReplacement(ctx, p.reader, before, after.Spec, shape)...)
 	}
 	if drain.Weakens(was.Deletion, is.Deletion) {
 		warnings = append(warnings, weakening(len(was.ProviderIDList), was.Deletion, is.Deletion))
@@ -89,7 +92,7 @@ type aksTemplatePlanner struct{ reader client.Reader }
 
 func (p aksTemplatePlanner) ValidateCreate(ctx context.Context, template *infrav1.AKSMachineTemplate) (admission.Warnings, error) {
 	shape := &template.Spec.Template.Spec
-	if _, err := aks.ShapeHash(*shape); err != nil {
+	if err := (aks.PoolSpec{Shape: shape}).Validate(); err != nil {
 		return nil, err
 	}
 	pools := &infrav1.AKSMachinePoolList{}
@@ -99,7 +102,7 @@ func (p aksTemplatePlanner) ValidateCreate(ctx context.Context, template *infrav
 	var warnings admission.Warnings
 	for i, pool := range pools.Items {
 		if pool.Spec.TemplateRef.Name == template.Name {
-			warnings = append(warnings, aksReplacement(pool.Status.Pools, &pools.Items[i], shape)...)
+			warnings = append(warnings, aksReplacement(ctx, p.reader, &pools.Items[i], pool.Spec, shape)...)
 		}
 	}
 	return warnings, nil
@@ -111,42 +114,4 @@ func (aksTemplatePlanner) ValidateUpdate(context.Context, *infrav1.AKSMachineTem
 
 func (aksTemplatePlanner) ValidateDelete(context.Context, *infrav1.AKSMachineTemplate) (admission.Warnings, error) {
 	return nil, nil
-}
-
-// aksReplacement says which nodes a shape would replace, if any. A nil shape is that of a missing template,
-// which is what a dry run sees of a template that is new.
-func aksReplacement(agentPools []infrav1.AKSAgentPoolStatus, pool *infrav1.AKSMachinePool, shape *infrav1.AKSMachineShape) admission.Warnings {
-	hash, proviso := "", fmt.Sprintf(", once AKSMachineTemplate %s exists and if its shape differs", pool.Spec.TemplateRef.Name)
-	if shape != nil {
-		// A shape with no hash replaces nothing until it is corrected, and then it does.
-		hash, _ = aks.ShapeHash(*shape)
-		proviso = ""
-	}
-	var names []string
-	var nodes int32
-	zones := sets.New[string]()
-	for _, agentPool := range agentPools {
-		if hash != "" && agentPool.Shape == hash {
-			continue
-		}
-		names, nodes = append(names, agentPool.Name), nodes+ptr.Deref(agentPool.Count, 0)
-		for _, zone := range agentPool.Zones {
-			if shape == nil || !slices.Contains(shape.Zones, zone) {
-				zones.Insert(string(zone))
-			}
-		}
-	}
-	if len(names) == 0 {
-		return nil
-	}
-	warning := fmt.Sprintf("This change replaces %d nodes of agent pool %s%s. They are drained under %s.",
-		nodes, strings.Join(names, " and "), proviso, describePolicy(pool.Spec.Deletion))
-	switch list := strings.Join(sets.List(zones), ", "); {
-	case list == "":
-	case shape == nil:
-		warning += " Zones dropped unless it lists them: " + list + "."
-	default:
-		warning += " Zones dropped: " + list + "."
-	}
-	return admission.Warnings{warning}
 }

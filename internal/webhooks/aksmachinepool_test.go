@@ -1,12 +1,14 @@
 package webhooks
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
@@ -71,4 +73,51 @@ func TestAStoredBadPatchBlocksNoOtherEdit(t *testing.T) {
 	require.ErrorContains(t, err, "set the MachinePool's replicas")
 	_, err = aksPoolPlanner{}.ValidateUpdate(t.Context(), bad, bad)
 	require.NoError(t, err)
+}
+
+func TestTheReplacementWarningNamesOnlyZonesThatAreDropped(t *testing.T) {
+	const inherited = `["availabilityZones","osDiskSizeGB"]`
+	for name, test := range map[string]struct {
+		inherited      string
+		domains        []string
+		zones          []infrav1.Zone
+		dropped, keeps string
+	}{
+		"Capstan's own pool":         {dropped: "1, 2"},
+		"with failure domains":       {domains: []string{"1", "2"}},
+		"with fewer failure domains": {domains: []string{"1"}, dropped: "2"},
+		"an adopted pool":            {inherited: inherited, keeps: "availabilityZones, osDiskSizeGB"},
+		"adopted, with fewer zones":  {inherited: inherited, zones: []infrav1.Zone{"2"}, dropped: "1", keeps: "osDiskSizeGB"},
+	} {
+		machinePool := &clusterv1.MachinePool{ObjectMeta: metav1.ObjectMeta{Name: "workers"}, Spec: clusterv1.MachinePoolSpec{FailureDomains: test.domains}}
+		before := &infrav1.AKSMachinePool{
+			ObjectMeta: metav1.ObjectMeta{
+				Annotations:     map[string]string{infrav1.InheritedFieldsAnnotation: test.inherited},
+				OwnerReferences: []metav1.OwnerReference{{APIVersion: clusterv1.GroupVersion.String(), Kind: "MachinePool", Name: "workers"}},
+			},
+			Status: infrav1.AKSMachinePoolStatus{Pools: []infrav1.AKSAgentPoolStatus{{Name: "workers", Zones: []infrav1.Zone{"1", "2"}}}},
+		}
+		after := before.DeepCopy()
+		after.Spec.Machine = &infrav1.AKSMachineShape{VMSize: "Standard_D8s_v5", Zones: test.zones}
+		planner := aksPoolPlanner{reader: fake.NewClientBuilder().WithScheme(manager.Scheme()).WithObjects(machinePool).Build()}
+		warnings, err := planner.ValidateUpdate(t.Context(), before, after)
+		require.NoError(t, err)
+
+		following := func(start string) string {
+			_, rest, _ := strings.Cut(warnings[0], start)
+			text, _, _ := strings.Cut(rest, ".")
+			return text
+		}
+		assert.Equal(t, test.dropped, following("Zones dropped: "), name)
+		assert.Equal(t, test.keeps, following("the new size allows: "), name)
+	}
+}
+
+func TestDeallocateIsWarnedOfAtApply(t *testing.T) {
+	pool := &infrav1.AKSMachinePool{}
+	pool.Spec.Patch = &runtime.RawExtension{Raw: []byte(`{"properties":{"scaleDownMode":"Deallocate"}}`)}
+	warnings, err := aksPoolPlanner{}.ValidateCreate(t.Context(), pool)
+	require.NoError(t, err)
+	require.Len(t, warnings, 1)
+	assert.Contains(t, warnings[0], "scaleDownMode: Deallocate applies only")
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -28,9 +29,15 @@ const (
 	version      = "v1beta1"
 )
 
-// reviewed lists findings that were shown to refuse nothing that a release accepted, such as a
+// reviewed lists the ends of findings that were shown to refuse nothing that a release accepted, such as a
 // new CEL rule that concerns only a new field. Give the reason in a comment beside each.
-var reviewed []string
+var reviewed = []string{
+	// Each of these holds while its new field is unset: nodeProvisioning, apiServer.subnetID or upgrade.maxUnavailable.
+	"new rule !has(self.nodeProvisioning) || !has(self.nodeProvisioning.mode) || self.nodeProvisioning.mode != 'Auto' || !has(self.powerState) || self.powerState != 'Stopped'",
+	".apiServer: new rule !has(self.subnetID) || (has(self.vnetIntegration) && self.vnetIntegration)",
+	"new rule !has(self.mode) || self.mode != 'System' || !has(self.upgrade) || !has(self.upgrade.maxUnavailable) || self.upgrade.maxUnavailable == '0'",
+	".upgrade: new rule !has(self.maxSurge) || !has(self.maxUnavailable) || self.maxUnavailable == '0'",
+}
 
 func readCRDs(t *testing.T, dir string) map[string]*crd {
 	t.Helper()
@@ -115,7 +122,9 @@ func TestTheCRDsAcceptAllThatTheReleasedOnesDid(t *testing.T) {
 		assert.Equal(t, released.Name, current[kind].Name)
 		assert.Equal(t, released.Spec.Scope, current[kind].Spec.Scope)
 		found := breaks(kind, schemaOf(t, released), schemaOf(t, current[kind]))
-		assert.Empty(t, slices.DeleteFunc(found, func(finding string) bool { return slices.Contains(reviewed, finding) }))
+		assert.Empty(t, slices.DeleteFunc(found, func(finding string) bool {
+			return slices.ContainsFunc(reviewed, func(end string) bool { return strings.HasSuffix(finding, end) })
+		}))
 	}
 }
 

@@ -205,6 +205,10 @@ spec: {version: v1.34.2}`)
 		`{supportPlan: AKSLongTermSupport}`: "needs tier: Premium",
 		`{tags: {capstan-cluster: other}}`:  "reserved",
 		`{network: {policy: cilium}}`:       "needs dataplane: cilium",
+		`{windows: {adminUsername: ops}}`:   "adminPasswordSecretRef",
+
+		`{nodeProvisioning: {mode: Auto}, powerState: Stopped}`:                                                         "cannot stop a cluster with node auto-provisioning",
+		`{apiServer: {subnetID: /subscriptions/11111111-2222-3333-4444-555555555555/resourceGroups/g/providers/a/b/c}}`: "set vnetIntegration: true",
 
 		`{network: {serviceCIDR: 172.16.0.0/16, dnsServiceIP: 172.17.0.10}}`: "an address in serviceCIDR",
 		`{apiServer: {authorizedIPRanges: [192.0.2.7]}}`:                     "192.0.2.7/32 for one address",

@@ -240,6 +240,9 @@ func TestAKSPoolBadInput(t *testing.T) {
 		"{nodeLabels: {kubernetes.azure.com/mode: x}}":            "reserved",
 		"{tags: {capstan-pool: x}}":                               "reserved",
 		"{upgrade: {maxSurge: lots}}":                             "maxSurge must be",
+		"{upgrade: {maxUnavailable: lots}}":                       "maxUnavailable must be",
+		"{upgrade: {maxSurge: 10%, maxUnavailable: 10%}}":         "remove maxSurge or maxUnavailable",
+		"{mode: System, upgrade: {maxUnavailable: 10%}}":          "a System pool always surges",
 		"{minimumNodeImageVersion: latest}":                       "status.nodeImage.latest",
 	} {
 		refused(pool, "spec: "+patch, want)

@@ -18,7 +18,7 @@ import (
 )
 
 var apiVersions = map[string]string{
-	"microsoft.containerservice": "2025-02-01", "microsoft.compute": "2024-11-01", "microsoft.network": "2025-03-01",
+	"microsoft.containerservice": "2026-01-01", "microsoft.compute": "2024-11-01", "microsoft.network": "2025-03-01",
 	"privatednszones": "2024-06-01", "microsoft.authorization": "2020-05-01", "microsoft.managedidentity": "2023-01-31",
 }
 

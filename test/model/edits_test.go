@@ -127,7 +127,7 @@ func (r *run) lose(e edit) {
 		id := pools[e.pick%len(pools)].ID
 		r.guard.excuse(fmt.Sprintf("aks-%s-", path.Base(id)))
 		r.losses.add(id)
-		status, _ := r.TryARM(http.MethodDelete, id+"?api-version=2025-02-01&ignore-pod-disruption-budget=true", "")
+		status, _ := r.TryARM(http.MethodDelete, id+"?api-version=2026-01-01&ignore-pod-disruption-budget=true", "")
 		r.note("deleting %s in Azure gave %d", path.Base(id), status)
 	}
 }

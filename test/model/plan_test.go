@@ -158,8 +158,8 @@ func (d dice) behaviour() azuresim.Behaviour {
 			field.SetBool(d.oneIn(3))
 		}
 	}
-	// The sandbox has the rate limits on for all, and the flavor names an identity that nobody makes.
-	behaviour.RateLimits, behaviour.RequireIdentities = false, false
+	// The sandbox has the rate limits on for all, the flavor names an identity that nobody makes, and the versions are old.
+	behaviour.RateLimits, behaviour.RequireIdentities, behaviour.OldMinorsLongTermOnly = false, false, false
 	return behaviour
 }
 

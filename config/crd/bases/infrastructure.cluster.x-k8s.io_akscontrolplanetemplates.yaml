@@ -121,8 +121,9 @@ spec:
                         description: apiServer says who can reach the API server.
                         properties:
                           authorizedIPRanges:
-                            description: authorizedIPRanges are the only sources that
-                              a public API server answers.
+                            description: |-
+                              authorizedIPRanges are the only sources that a public API server answers. On a network that Capstan
+                              manages, the nodes' egress address is added.
                             items:
                               description: AKSAddressRange is an address range in
                                 CIDR notation.
@@ -136,8 +137,9 @@ spec:
                             type: array
                             x-kubernetes-list-type: set
                           private:
-                            description: private gives the API server an address in
-                              the nodes' network only. Azure fixes it at creation.
+                            description: |-
+                              private gives the API server an address in the nodes' network only. Azure fixes it at creation,
+                              except that a cluster with vnetIntegration can turn private later.
                             type: boolean
                           privateDNSZone:
                             description: privateDNSZone is system, none, or the resource
@@ -149,6 +151,18 @@ spec:
                             description: publicFQDN says whether public DNS also has
                               a name for the private address. Azure's default is true.
                             type: boolean
+                          subnetID:
+                            description: |-
+                              subnetID is that subnet, which must be delegated to Microsoft.ContainerService/managedClusters.
+                              Only a new cluster in a network that AKS makes can do without it. Azure fixes it once it is set.
+                            maxLength: 1024
+                            pattern: ^(?i)/subscriptions/[0-9a-f-]{36}/resourceGroups/[^/?#%\s]+/providers(/[^/?#%\s]+){3,}$
+                            type: string
+                          vnetIntegration:
+                            description: |-
+                              vnetIntegration puts the API server in a subnet of the nodes' network. Azure cannot turn it off again.
+                              An existing cluster must be stopped and started after it is turned on.
+                            type: boolean
                         type: object
                         x-kubernetes-validations:
                         - message: 'a private cluster has no public address to limit:
@@ -159,6 +173,10 @@ spec:
                             clusters: set private: true, or remove them'
                           rule: (has(self.private) && self.private) || (!has(self.privateDNSZone)
                             && !has(self.publicFQDN))
+                        - message: 'subnetID is the API server''s subnet under VNet
+                            integration: set vnetIntegration: true, or remove it'
+                          rule: '!has(self.subnetID) || (has(self.vnetIntegration)
+                            && self.vnetIntegration)'
                       autoUpgrade:
                         description: autoUpgrade lets AKS upgrade the cluster by itself.
                         properties:
@@ -501,7 +519,7 @@ spec:
                         properties:
                           dataplane:
                             description: dataplane can move from azure to cilium,
-                              and not back.
+                              and not back. cilium brings the policy cilium with it.
                             enum:
                             - azure
                             - cilium
@@ -517,8 +535,9 @@ spec:
                                 172.16.0.10
                               rule: isIP(self)
                           outboundType:
-                            description: outboundType is how nodes reach the internet.
-                              Azure's default is loadBalancer.
+                            description: |-
+                              outboundType is how nodes reach the internet. The default is loadBalancer, or userAssignedNATGateway
+                              on a network that Capstan manages.
                             enum:
                             - loadBalancer
                             - managedNATGateway
@@ -581,6 +600,27 @@ spec:
                         - message: dnsServiceIP must be an address in serviceCIDR
                           rule: '!has(self.dnsServiceIP) || !has(self.serviceCIDR)
                             || cidr(self.serviceCIDR).containsIP(self.dnsServiceIP)'
+                      nodeProvisioning:
+                        description: nodeProvisioning lets AKS add and remove nodes
+                          outside any pool. Capstan leaves those nodes alone.
+                        properties:
+                          defaultNodePools:
+                            description: |-
+                              defaultNodePools says whether AKS keeps its own Karpenter NodePools in the cluster. Azure's default
+                              is Auto. A change to None drains and deletes their nodes.
+                            enum:
+                            - Auto
+                            - None
+                            type: string
+                          mode:
+                            description: mode Auto turns it on. Azure's default is
+                              Manual, to which it returns only once those nodes are
+                              gone.
+                            enum:
+                            - Manual
+                            - Auto
+                            type: string
+                        type: object
                       nodeResourceGroup:
                         description: |-
                           nodeResourceGroup names the group that AKS creates for nodes, and deletes with the cluster.
@@ -594,7 +634,7 @@ spec:
                         type: boolean
                       patch:
                         description: |-
-                          patch is a JSON merge patch on the managed cluster, as AKS API 2025-02-01 spells it, for fields that
+                          patch is a JSON merge patch on the managed cluster, as AKS API 2026-01-01 spells it, for fields that
                           have no setting here. It wins over those that have. An unknown field is an error, and so are the
                           version, agentPoolProfiles, secrets and capstan- tags.
                         type: object
@@ -638,6 +678,38 @@ spec:
                         - Standard
                         - Premium
                         type: string
+                      windows:
+                        description: windows gives Windows nodes their administrator.
+                          Set it when the cluster is created, since Azure cannot add
+                          it later.
+                        properties:
+                          adminPasswordSecretRef:
+                            description: adminPasswordSecretRef says where the account's
+                              password is. A new password there is sent to Azure.
+                            properties:
+                              key:
+                                description: key in the Secret. The default is password.
+                                maxLength: 253
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                type: string
+                              name:
+                                description: name of the Secret.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          adminUsername:
+                            description: adminUsername is the account's name. Azure
+                              fixes it at creation.
+                            maxLength: 20
+                            minLength: 1
+                            type: string
+                        required:
+                        - adminPasswordSecretRef
+                        - adminUsername
+                        type: object
                       workloadIdentity:
                         description: workloadIdentity lets pods sign in to Entra ID
                           with their service account. It needs oidcIssuer.
@@ -651,6 +723,11 @@ spec:
                     - message: 'supportPlan: AKSLongTermSupport needs tier: Premium'
                       rule: '!has(self.supportPlan) || self.supportPlan != ''AKSLongTermSupport''
                         || (has(self.tier) && self.tier == ''Premium'')'
+                    - message: 'AKS cannot stop a cluster with node auto-provisioning:
+                        remove powerState: Stopped'
+                      rule: '!has(self.nodeProvisioning) || !has(self.nodeProvisioning.mode)
+                        || self.nodeProvisioning.mode != ''Auto'' || !has(self.powerState)
+                        || self.powerState != ''Stopped'''
                 required:
                 - spec
                 type: object

@@ -328,8 +328,9 @@ spec:
                             - message: vmSize must be an Azure size name such as Standard_D4s_v5
                               rule: self.matches('^[A-Za-z0-9_-]+$')
                           zones:
-                            description: zones are the availability zones over which
-                              the nodes spread.
+                            description: |-
+                              zones are the availability zones over which the nodes spread. Unset, a new agent pool takes the
+                              MachinePool's failureDomains.
                             items:
                               description: Zone is an availability zone, written as
                                 a quoted number such as "1".
@@ -418,7 +419,7 @@ spec:
                       patch:
                         description: |-
                           patch is a JSON merge patch on the agent pool's Azure body, for fields that change in place and have
-                          no field here, such as {properties: {scaleDownMode: Deallocate}}. An unknown field is an error,
+                          no field here, such as {properties: {securityProfile: {enableVTPM: true}}}. An unknown field is an error,
                           and so are the count and the version.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
@@ -492,6 +493,16 @@ spec:
                             - message: maxSurge must be a number of nodes such as
                                 "2", or a percentage from 1% to 100%
                               rule: self.matches('^([1-9][0-9]{0,2}|1000|([1-9][0-9]?|100)%)$')
+                          maxUnavailable:
+                            description: |-
+                              maxUnavailable is how many nodes an upgrade takes out at once, as a quoted number or a percentage.
+                              Above "0" the upgrade adds no node, so it needs no spare quota. System and Spot pools cannot use it.
+                            maxLength: 8
+                            type: string
+                            x-kubernetes-validations:
+                            - message: maxUnavailable must be a number of nodes such
+                                as "2", or a percentage from 1% to 100%
+                              rule: self.matches('^(0|[1-9][0-9]{0,2}|1000|([1-9][0-9]?|100)%)$')
                           nodeSoakMinutes:
                             description: nodeSoakMinutes is how long AKS waits after
                               draining a node before it moves on. AKS's default is
@@ -500,7 +511,20 @@ spec:
                             maximum: 30
                             minimum: 0
                             type: integer
+                          undrainableNodeBehavior:
+                            description: |-
+                              undrainableNodeBehavior is what an upgrade does with a node that does not drain in time. Schedule, AKS's
+                              default, puts it back in service. Cordon sets it aside and goes on with the others.
+                            enum:
+                            - Schedule
+                            - Cordon
+                            type: string
                         type: object
+                        x-kubernetes-validations:
+                        - message: 'AKS either surges or upgrades in place: remove
+                            maxSurge or maxUnavailable'
+                          rule: '!has(self.maxSurge) || !has(self.maxUnavailable)
+                            || self.maxUnavailable == ''0'''
                     type: object
                     x-kubernetes-validations:
                     - message: 'set exactly one of templateRef and machine: name an
@@ -527,6 +551,11 @@ spec:
                       rule: '!has(self.poolName) || !has(self.machine) || !has(self.machine.osType)
                         || self.machine.osType != ''Windows'' || size(self.poolName)
                         <= 6'
+                    - message: 'a System pool always surges: remove upgrade.maxUnavailable
+                        or set mode: User'
+                      rule: '!has(self.mode) || self.mode != ''System'' || !has(self.upgrade)
+                        || !has(self.upgrade.maxUnavailable) || self.upgrade.maxUnavailable
+                        == ''0'''
                 required:
                 - spec
                 type: object

@@ -236,8 +236,9 @@ spec:
                         - message: vmSize must be an Azure size name such as Standard_D4s_v5
                           rule: self.matches('^[A-Za-z0-9_-]+$')
                       zones:
-                        description: zones are the availability zones over which the
-                          nodes spread.
+                        description: |-
+                          zones are the availability zones over which the nodes spread. Unset, a new agent pool takes the
+                          MachinePool's failureDomains.
                         items:
                           description: Zone is an availability zone, written as a
                             quoted number such as "1".

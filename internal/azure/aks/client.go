@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 	"k8s.io/utils/ptr"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	apiVersion     = "2025-02-01"
+	apiVersion     = "2026-01-01"
 	clusterType    = "Microsoft.ContainerService/managedClusters"
 	maxClusterName = 63
 )
@@ -44,6 +44,9 @@ type Client struct {
 
 	inventory *azure.Inventory[*armcontainerservice.ManagedCluster]
 	windows   *azure.Inventory[*armcontainerservice.MaintenanceWindow]
+	upgrades  *azure.Inventory[armcontainerservice.ManagedClusterPoolUpgradeProfile]
+	// minors holds, by region, the minor versions that have community support.
+	minors *azure.Inventory[[]string]
 
 	// writing holds the lower-case ID of each cluster to which a write is being sent, with a channel
 	// that closes when it has been.
@@ -69,6 +72,8 @@ func newClient(session *azure.Session) (*Client, error) {
 		},
 	})
 	c.windows = azure.NewInventory(session, azure.Source[*armcontainerservice.MaintenanceWindow]{Get: c.getWindow, APIVersion: apiVersion})
+	c.upgrades = azure.NewInventory(session, azure.Source[armcontainerservice.ManagedClusterPoolUpgradeProfile]{Get: c.getUpgradeProfile})
+	c.minors = azure.NewInventory(session, azure.Source[[]string]{Get: c.getSupportedMinors})
 	return c, nil
 }
 

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure"
@@ -26,13 +26,18 @@ type Cluster struct {
 	// OwnerTag names the Cluster that it belongs to, if any.
 	OwnerTag          string
 	ProvisioningState string
-	Power             infrav1.AKSPowerState
+	// Failure is Azure's account of a failed operation, or nil.
+	Failure error
+	Power   infrav1.AKSPowerState
 	// Version is the full version that Azure reports as current, without the v.
 	Version               string
 	NodeResourceGroup     string
 	OIDCIssuerURL         string
 	Identities            []infrav1.AKSIdentityStatus
 	LocalAccountsDisabled bool
+	// Windows means that the cluster has an administrator for Windows nodes, without which it takes no Windows pool.
+	Windows                bool
+	PodCIDRs, ServiceCIDRs []string
 
 	model *armcontainerservice.ManagedCluster
 }
@@ -65,19 +70,33 @@ func (c *Client) Cluster(ctx context.Context, ref ClusterRef, freshness azure.Fr
 }
 
 func clusterOf(model *armcontainerservice.ManagedCluster) *Cluster {
-	properties := model.Properties
+	properties, network := model.Properties, value(model.Properties.NetworkProfile)
 	return &Cluster{
 		ID: value(model.ID), Location: value(model.Location),
 		OwnerTag:              azure.Tag(azure.FromPointers(model.Tags), azure.OwnerTagKey),
 		ProvisioningState:     provisioningState(model),
+		Failure:               failureOf(provisioningState(model), value(properties.Status).ProvisioningError),
 		Power:                 powerState(model),
 		Version:               cmp.Or(value(properties.CurrentKubernetesVersion), value(properties.KubernetesVersion)),
 		NodeResourceGroup:     value(properties.NodeResourceGroup),
 		OIDCIssuerURL:         value(value(properties.OidcIssuerProfile).IssuerURL),
 		Identities:            identitiesOf(model),
 		LocalAccountsDisabled: value(properties.DisableLocalAccounts),
+		Windows:               properties.WindowsProfile != nil,
+		PodCIDRs:              rangesOf(network.PodCidr, network.PodCidrs),
+		ServiceCIDRs:          rangesOf(network.ServiceCidr, network.ServiceCidrs),
 		model:                 model,
 	}
+}
+
+func rangesOf(first *string, all []*string) []string {
+	var ranges []string
+	for _, block := range append([]*string{first}, all...) {
+		if value(block) != "" && !slices.Contains(ranges, *block) {
+			ranges = append(ranges, *block)
+		}
+	}
+	return ranges
 }
 
 func identitiesOf(model *armcontainerservice.ManagedCluster) []infrav1.AKSIdentityStatus {
@@ -114,6 +133,9 @@ func (c *Client) UpdateCluster(ctx context.Context, ref ClusterRef, spec Cluster
 	w := azure.Write{Method: http.MethodPut, ID: c.ClusterID(ref), Digest: digestOf(spec) + azure.Hash(fmt.Sprint(seen.Changes))}
 	state, err := c.write(ctx, ref, w, func(live *armcontainerservice.ManagedCluster) (err error) {
 		cluster := clusterOf(live)
+		if seen.cluster != nil && !slices.Equal(cluster.Aborts(), seen.cluster.Aborts()) {
+			return justChanged("managed cluster " + ref.Name)
+		}
 		if plan, err = PlanCluster(cluster, spec, seen.Pending); err != nil {
 			return err
 		}
@@ -123,12 +145,27 @@ func (c *Client) UpdateCluster(ctx context.Context, ref ClusterRef, spec Cluster
 		if len(plan.Changes) == 0 && !cluster.Failed() {
 			return justChanged("managed cluster " + ref.Name)
 		}
-		// The ETag keeps this from undoing an upgrade or an edit made since the read.
-		options := &armcontainerservice.ManagedClustersClientBeginCreateOrUpdateOptions{IfMatch: live.ETag}
-		_, err = c.clusters.BeginCreateOrUpdate(ctx, ref.Group, ref.Name, plan.body, options)
-		return err
+		if err = c.putCluster(ctx, ref, plan); !plan.refusedWithoutPools(err) {
+			return err
+		}
+		if len(spec.PoolsBehind) > 0 {
+			return &PoolsBehindError{Pools: spec.PoolsBehind, refusal: err}
+		}
+		plan.WithPools = true
+		return c.putCluster(ctx, ref, plan)
 	}, owned, running, clusterIdle, poolsIdle)
 	return plan, state, err
+}
+
+func (c *Client) putCluster(ctx context.Context, ref ClusterRef, plan ClusterPlan) error {
+	body, err := plan.request()
+	if err != nil {
+		return err
+	}
+	// The ETag keeps this from undoing an upgrade or an edit made since the read.
+	options := &armcontainerservice.ManagedClustersClientBeginCreateOrUpdateOptions{IfMatch: plan.cluster.model.ETag}
+	_, err = c.clusters.BeginCreateOrUpdate(ctx, ref.Group, ref.Name, body, options)
+	return err
 }
 
 // StopCluster begins to stop a running cluster.

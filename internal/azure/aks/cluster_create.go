@@ -7,7 +7,7 @@ import (
 	"net/netip"
 	"strings"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/capstan-provider/capstan/internal/azure"
 )
@@ -22,7 +22,11 @@ const (
 // Applied returns the record of a cluster that is created from the spec, or what is wrong with its patch.
 func (s ClusterSpec) Applied() (Applied, error) {
 	want, err := s.settings()
-	return want.applied(), err
+	applied := want.applied()
+	if s.WindowsPassword.Digest != "" {
+		applied[passwordPointer] = s.WindowsPassword.Digest
+	}
+	return applied, err
 }
 
 // CreateCluster begins to create a cluster with its first System pool. It never writes over one that exists.
@@ -78,8 +82,21 @@ func newCluster(ref ClusterRef, spec ClusterSpec, system PoolSpec) (armcontainer
 	}
 	properties.NetworkProfile = withDefaultRanges(value(properties.NetworkProfile), spec)
 
+	if properties.WindowsProfile != nil {
+		properties.WindowsProfile.AdminPassword = text[string](spec.WindowsPassword.text)
+	}
+
 	profile, err := system.profile()
+	if err != nil {
+		return body, err
+	}
 	properties.AgentPoolProfiles = []*armcontainerservice.ManagedClusterAgentPoolProfile{profile}
+	// AKS needs the gateway on the subnet of each pool.
+	if network := properties.NetworkProfile; network.OutboundType == nil && spec.leavesByNATGateway(want) &&
+		azure.SameID(value(profile.VnetSubnetID), system.DefaultSubnetID) {
+		network.OutboundType = new(natOutbound)
+	}
+	body, _, err = couple(clusterCouplings, armcontainerservice.ManagedCluster{}, body, want)
 	return body, err
 }
 

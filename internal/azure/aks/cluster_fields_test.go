@@ -15,10 +15,12 @@ import (
 type revision struct{ settings, azure string }
 
 const (
-	userIdentities = "/subscriptions/11111111-2222-3333-4444-555555555555/resourceGroups/Shared/providers/Microsoft.ManagedIdentity/userAssignedIdentities/"
-	overlayNetwork = "plugin: azure, pluginMode: overlay"
-	adminsA        = "aaaaaaaa-0000-0000-0000-000000000000"
-	adminsB        = "bbbbbbbb-0000-0000-0000-000000000000"
+	userIdentities  = "/subscriptions/11111111-2222-3333-4444-555555555555/resourceGroups/Shared/providers/Microsoft.ManagedIdentity/userAssignedIdentities/"
+	apiServerSubnet = "/subscriptions/11111111-2222-3333-4444-555555555555/resourceGroups/Shared/providers/Microsoft.Network/virtualNetworks/net/subnets/api"
+	integrated      = "vnetIntegration: true, subnetID: " + apiServerSubnet
+	overlayNetwork  = "plugin: azure, pluginMode: overlay"
+	adminsA         = "aaaaaaaa-0000-0000-0000-000000000000"
+	adminsB         = "bbbbbbbb-0000-0000-0000-000000000000"
 )
 
 // clusterFields has, for each pointer into the managed cluster, revisions that start from creation.
@@ -65,6 +67,14 @@ var clusterFields = map[string][]revision{
 	"/properties/apiServerAccessProfile/enablePrivateClusterPublicFQDN": {
 		{"apiServer: {private: true, publicFQDN: true}", "true"}, {"apiServer: {private: true, publicFQDN: false}", "false"}, {"apiServer: {private: true}", "true"},
 	},
+
+	"/properties/apiServerAccessProfile/enableVnetIntegration": {{"", "false"}, {"apiServer: {" + integrated + "}", "true"}, {"", "true"}},
+	"/properties/apiServerAccessProfile/subnetId":              {{"apiServer: {" + integrated + "}", `"` + apiServerSubnet + `"`}, {"", `"` + apiServerSubnet + `"`}},
+	"/properties/nodeProvisioningProfile/mode":                 {{"", `"Manual"`}, {"nodeProvisioning: {mode: Auto}", `"Auto"`}, {"", `"Manual"`}},
+	"/properties/nodeProvisioningProfile/defaultNodePools": {
+		{"nodeProvisioning: {mode: Auto, defaultNodePools: None}", `"None"`}, {"nodeProvisioning: {mode: Auto}", `"Auto"`},
+	},
+	"/properties/aiToolchainOperatorProfile/enabled": {{"patch: {properties: {aiToolchainOperatorProfile: {enabled: true}}}", "true"}, {"", "false"}},
 
 	"/properties/aadProfile/managed":         {{"", ""}, {"entraID: {}", "true"}, {"", "true"}},
 	"/properties/aadProfile/enableAzureRBAC": {{"entraID: {azureRBAC: false}", "false"}, {"entraID: {azureRBAC: true}", "true"}, {"entraID: {}", "false"}},
@@ -180,14 +190,17 @@ func TestEveryClusterFieldConvergesAndThenRests(t *testing.T) {
 func TestChangeThatAzureCannotMakeIsReportedAndNotSent(t *testing.T) {
 	cloud := startCloud(t, azuresim.Behaviour{})
 	for field, settings := range map[string][2]string{
-		"dnsPrefix":                                   {"dnsPrefix: a", "dnsPrefix: b"},
-		"nodeResourceGroup":                           {"", "nodeResourceGroup: b"},
-		"networkProfile.networkPlugin":                {"network: {plugin: azure}", "network: {plugin: kubenet}"},
-		"networkProfile.networkDataplane":             {"network: {dataplane: cilium}", "network: {dataplane: azure}"},
-		"networkProfile.serviceCidr":                  {"", "network: {serviceCIDR: 172.16.0.0/16}"},
-		"apiServerAccessProfile.enablePrivateCluster": {"", "apiServer: {private: true}"},
-		"networkProfile.podCidr":                      {"", "network: {podCIDR: 192.168.0.0/16}"},
-		"oidcIssuerProfile.enabled":                   {"oidcIssuer: true", "oidcIssuer: false"},
+		"dnsPrefix":                                    {"dnsPrefix: a", "dnsPrefix: b"},
+		"nodeResourceGroup":                            {"", "nodeResourceGroup: b"},
+		"networkProfile.networkPlugin":                 {"network: {plugin: azure}", "network: {plugin: kubenet}"},
+		"networkProfile.networkDataplane":              {"network: {dataplane: cilium}", "network: {dataplane: azure}"},
+		"networkProfile.serviceCidr":                   {"", "network: {serviceCIDR: 172.16.0.0/16}"},
+		"apiServerAccessProfile.enablePrivateCluster":  {"", "apiServer: {private: true}"},
+		"networkProfile.podCidr":                       {"", "network: {podCIDR: 192.168.0.0/16}"},
+		"apiServerAccessProfile.enableVnetIntegration": {"apiServer: {vnetIntegration: true}", "apiServer: {vnetIntegration: false}"},
+		"networkProfile.outboundType":                  {"nodeProvisioning: {mode: Auto}", "nodeProvisioning: {mode: Auto}\nnetwork: {outboundType: managedNATGateway}"},
+		"windowsProfile.adminUsername":                 {"", "windows: {adminUsername: ops}"},
+		"oidcIssuerProfile.enabled":                    {"oidcIssuer: true", "oidcIssuer: false"},
 	} {
 		t.Run(field, func(t *testing.T) {
 			c := cloud.create(t, settings[0])

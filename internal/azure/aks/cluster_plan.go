@@ -1,13 +1,11 @@
 package aks
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/capstan-provider/capstan/internal/drift"
 )
@@ -19,13 +17,17 @@ type ClusterPlan struct {
 	Upgrade *Change
 	// SkippedMinors are the versions to pass through before the manifest's can be sent.
 	SkippedMinors []string
+	// NotOffered means that AKS offers neither the manifest's version nor a way to it.
+	NotOffered bool
+	// WithPools means that AKS makes this upgrade only together with all the cluster's pools.
+	WithPools bool
 	// Settled are the differences that an earlier write has left, and that call for no other.
 	Settled []drift.Difference
 
 	body armcontainerservice.ManagedCluster
-	// cluster, version and writes are what the plan was made from.
+	// cluster, spec and writes are what the plan was made from.
 	cluster *Cluster
-	version string
+	spec    ClusterSpec
 	writes  drift.Writes
 }
 
@@ -35,14 +37,17 @@ func PlanCluster(cluster *Cluster, spec ClusterSpec, last Applied) (ClusterPlan,
 	if err != nil {
 		return ClusterPlan{}, err
 	}
-	plan := ClusterPlan{cluster: cluster, version: AzureVersion(spec.Version)}
-	plan.body, plan.Diff, err = diffOf(*cluster.model, want, last, rules{defaults: clusterDefaults, fixed: cluster.cannotChange, failed: cluster.Failed()})
+	plan := ClusterPlan{cluster: cluster, spec: spec}
+	plan.body, plan.Diff, err = diffOf(*cluster.model, want, last, rules{
+		defaults: spec.defaults(want), couplings: clusterCouplings, fixed: cluster.cannotChange, failed: cluster.Failed(),
+	})
 	if err != nil {
 		return ClusterPlan{}, err
 	}
 	plan.keepIdentityForKubelet(cluster)
 	plan.dropStaleFields(want)
-	plan.chooseVersion(cluster, plan.version)
+	plan.planPassword(last)
+	plan.chooseVersion()
 	return plan, nil
 }
 
@@ -52,6 +57,11 @@ func (p ClusterPlan) Differences() []drift.Difference {
 		return Differences(p.Changes)
 	}
 	return append(Differences(p.Changes), p.Upgrade.difference())
+}
+
+// Changing reports whether the plan changes a field, given by Azure's name for it.
+func (p ClusterPlan) Changing(field string) bool {
+	return slices.Contains(FieldNames(p.Changes), field)
 }
 
 // Upgrades reports whether the next write is the change of version.
@@ -68,7 +78,7 @@ func (p ClusterPlan) Without(writes drift.Writes) (_ ClusterPlan, err error) {
 	}
 	settled := func(change Change) bool { return writes.Settled(change.difference()) }
 	if p.Upgrade != nil && settled(*p.Upgrade) {
-		p.Upgrade, p.version = nil, ""
+		p.Upgrade, p.spec.Version = nil, ""
 	}
 	if p.Changes = slices.DeleteFunc(slices.Clone(p.Changes), settled); len(p.Changes) > 0 {
 		return p, nil
@@ -76,8 +86,9 @@ func (p ClusterPlan) Without(writes drift.Writes) (_ ClusterPlan, err error) {
 	if p.body, err = overlay(*p.cluster.model, nil); err != nil {
 		return ClusterPlan{}, err
 	}
+	p.Implied = nil
 	p.dropStaleFields(settings{})
-	p.chooseVersion(p.cluster, p.version)
+	p.chooseVersion()
 	return p, nil
 }
 
@@ -95,31 +106,6 @@ func (p ClusterPlan) Unmet(spec ClusterSpec, answer *Answer) []drift.Difference 
 		unmet = append(unmet, p.Upgrade.difference())
 	}
 	return unmet
-}
-
-func (p *ClusterPlan) chooseVersion(cluster *Cluster, wanted string) {
-	properties := p.body.Properties
-	goal := value(properties.KubernetesVersion)
-	// After an automatic upgrade, the version last asked for may be behind the one that runs.
-	if Newer(cluster.Version, goal) && !strings.HasPrefix(cluster.Version, goal+".") {
-		goal = cluster.Version
-		properties.KubernetesVersion = &goal
-	}
-	if !Newer(wanted, goal) || !Newer(wanted, cluster.Version) {
-		return
-	}
-	if value(properties.SupportPlan) != armcontainerservice.KubernetesSupportPlanAKSLongTermSupport {
-		if p.SkippedMinors = SkippedMinors(cluster.Version, wanted); len(p.SkippedMinors) > 0 {
-			return
-		}
-	}
-	p.Upgrade = &Change{
-		Field: "kubernetesVersion",
-		from:  json.RawMessage(strconv.Quote(cluster.Version)), to: json.RawMessage(strconv.Quote(wanted)),
-	}
-	if len(p.Changes) == 0 {
-		p.Changes, properties.KubernetesVersion = []Change{*p.Upgrade}, &wanted
-	}
 }
 
 // keepIdentityForKubelet leaves out a return to a system-assigned identity while the kubelet has one of the
@@ -146,21 +132,11 @@ func (p *ClusterPlan) dropStaleFields(want settings) {
 	changes := func(pointer string) bool {
 		return slices.ContainsFunc(p.Changes, func(change Change) bool { return within(change.pointer, pointer) })
 	}
-	sets := func(pointer string) bool {
-		return slices.ContainsFunc(want.values.pointers(), func(other string) bool { return within(other, pointer) })
-	}
 	properties := p.body.Properties
 	// With no pools in the body, AKS leaves their versions and counts alone.
 	properties.AgentPoolProfiles = nil
 
-	const network = "/properties/networkProfile/"
-	if changes(network+"outboundType") && !sets(network+"loadBalancerProfile") {
-		properties.NetworkProfile.LoadBalancerProfile = nil
-	}
-	if changes(network+"outboundType") && !sets(network+"natGatewayProfile") {
-		properties.NetworkProfile.NatGatewayProfile = nil
-	}
-	if kubelet := "/properties/identityProfile/" + kubeletIdentity; changes(kubelet+"/resourceId") && !sets(kubelet+"/clientId") {
+	if kubelet := "/properties/identityProfile/" + kubeletIdentity; changes(kubelet+"/resourceId") && !want.sets(kubelet+"/clientId") {
 		identity := properties.IdentityProfile[kubeletIdentity]
 		identity.ClientID, identity.ObjectID = nil, nil
 	}
@@ -175,35 +151,40 @@ func (p *ClusterPlan) dropStaleFields(want settings) {
 		if len(identity.UserAssignedIdentities) == 0 {
 			identity.UserAssignedIdentities = nil
 		}
-		identity.PrincipalID, identity.TenantID = nil, nil
 	}
 }
 
-// cannotChange reports a change that AKS does not make to an existing cluster.
-// https://learn.microsoft.com/azure/aks/upgrade-aks-ipam-and-dataplane
-func (c *Cluster) cannotChange(change Change) bool {
-	from, to := string(change.from), string(change.to)
-	switch strings.TrimPrefix(change.pointer, "/properties/") {
-	case "dnsPrefix", "fqdnSubdomain", "nodeResourceGroup", "enableRBAC", "diskEncryptionSetID", "linuxProfile/adminUsername",
-		"apiServerAccessProfile/enablePrivateCluster", "networkProfile/serviceCidr", "networkProfile/serviceCidrs",
-		"networkProfile/dnsServiceIP":
-		return true
-	case "networkProfile/networkPlugin":
-		return from != `"kubenet"` || to != `"azure"`
-	case "networkProfile/networkPluginMode", "identityProfile/" + kubeletIdentity + "/resourceId":
-		return to == null
-	case "networkProfile/podCidr":
-		// A cluster without a range gets one when it moves to overlay.
-		return change.from != nil
-	case "networkProfile/networkDataplane":
-		return from == `"cilium"`
-	case "networkProfile/networkPolicy":
-		return from == `"cilium"` && value(c.model.Properties.NetworkProfile.NetworkDataplane) == armcontainerservice.NetworkDataplaneCilium
-	case "apiServerAccessProfile/privateDNSZone":
-		return to != `"none"`
-	case "oidcIssuerProfile/enabled", "aadProfile/managed":
-		return from == "true"
-	default:
-		return false
+// request returns the body to send. It lacks what only Azure sets, since AKS refuses some of that.
+// https://github.com/Azure/azure-rest-api-specs/issues/13631
+func (p ClusterPlan) request() (armcontainerservice.ManagedCluster, error) {
+	body, err := overlay(p.body, nil)
+	if err != nil {
+		return body, err
 	}
+	properties := body.Properties
+	properties.Status = nil
+	if identity := body.Identity; identity != nil {
+		identity.PrincipalID, identity.TenantID = nil, nil
+		for id := range identity.UserAssignedIdentities {
+			identity.UserAssignedIdentities[id] = &armcontainerservice.ManagedServiceIdentityUserAssignedIdentitiesValue{}
+		}
+	}
+	for _, addon := range properties.AddonProfiles {
+		if addon != nil {
+			addon.Identity = nil
+		}
+	}
+	if routing := value(properties.IngressProfile).WebAppRouting; routing != nil {
+		routing.Identity = nil
+	}
+	if balancer := value(properties.NetworkProfile).LoadBalancerProfile; balancer != nil {
+		balancer.EffectiveOutboundIPs = nil
+	}
+	if gateway := value(properties.NetworkProfile).NatGatewayProfile; gateway != nil {
+		gateway.EffectiveOutboundIPs = nil
+	}
+	if p.Upgrades() && p.WithPools {
+		properties.AgentPoolProfiles, err = p.cluster.poolsAt(value(properties.KubernetesVersion))
+	}
+	return body, err
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 	"k8s.io/utils/ptr"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
@@ -22,6 +22,16 @@ type ClusterSpec struct {
 	OwnerTag   string
 	// DefaultPodCIDR and DefaultServiceCIDR are the Cluster's. They apply at creation only.
 	DefaultPodCIDR, DefaultServiceCIDR string
+	// ManagedNetwork means that the nodes are behind Capstan's NAT gateway, whose address is EgressIP.
+	ManagedNetwork bool
+	EgressIP       string
+	// WindowsPassword is zero while its Secret cannot be read.
+	WindowsPassword Password
+
+	// Offer is nil unless an upgrade is due and AKS has said what it allows. Without it no minor is skipped.
+	Offer *UpgradeOffer
+	// PoolsBehind names the agent pools whose manifests do not ask for Version.
+	PoolsBehind []string
 }
 
 const (
@@ -36,7 +46,7 @@ var refusedInClusterPatch = map[string]string{
 	"/location":                     "set the CapstanCluster's spec.location",
 	"/name":                         "set spec.managedClusterName",
 
-	"/properties/windowsProfile/adminPassword":   secretField,
+	passwordPointer: "a manifest is no place for a secret, so name a Secret in spec.windows",
 	"/properties/servicePrincipalProfile/secret": secretField,
 	"/properties/aadProfile/serverAppSecret":     secretField,
 
@@ -46,6 +56,7 @@ var refusedInClusterPatch = map[string]string{
 	"/properties/fqdn": readOnlyField, "/properties/privateFQDN": readOnlyField,
 	"/properties/maxAgentPools": readOnlyField, "/properties/provisioningState": readOnlyField,
 	"/properties/resourceUID": readOnlyField, "/properties/oidcIssuerProfile/issuerURL": readOnlyField,
+	"/properties/status": readOnlyField,
 }
 
 // settings returns the fields that the manifest sets, the version aside.
@@ -63,6 +74,8 @@ func (s ClusterSpec) settings() (settings, error) {
 				PrivateDNSZone:                 text[string](s.APIServer.PrivateDNSZone),
 				EnablePrivateClusterPublicFQDN: s.APIServer.PublicFQDN,
 				AuthorizedIPRanges:             texts(s.APIServer.AuthorizedIPRanges),
+				EnableVnetIntegration:          s.APIServer.VNetIntegration,
+				SubnetID:                       text[string](s.APIServer.SubnetID),
 			},
 			OidcIssuerProfile: &armcontainerservice.ManagedClusterOIDCIssuerProfile{Enabled: s.OIDCIssuer},
 			SecurityProfile: &armcontainerservice.ManagedClusterSecurityProfile{
@@ -72,6 +85,11 @@ func (s ClusterSpec) settings() (settings, error) {
 				UpgradeChannel:       text[armcontainerservice.UpgradeChannel](s.AutoUpgrade.Channel),
 				NodeOSUpgradeChannel: text[armcontainerservice.NodeOSUpgradeChannel](s.AutoUpgrade.NodeOSChannel),
 			},
+			NodeProvisioningProfile: &armcontainerservice.ManagedClusterNodeProvisioningProfile{
+				Mode:             text[armcontainerservice.NodeProvisioningMode](s.NodeProvisioning.Mode),
+				DefaultNodePools: text[armcontainerservice.NodeProvisioningDefaultNodePools](s.NodeProvisioning.DefaultNodePools),
+			},
+			WindowsProfile:    &armcontainerservice.ManagedClusterWindowsProfile{AdminUsername: text[string](s.Windows.AdminUsername)},
 			AddonProfiles:     addonProfiles(s.Addons),
 			AutoScalerProfile: autoscalerProfile(s.AutoscalerProfile),
 		},
@@ -91,7 +109,9 @@ func (s ClusterSpec) settings() (settings, error) {
 	if id := string(s.Identity.Kubelet); id != "" {
 		model.Properties.IdentityProfile = map[string]*armcontainerservice.UserAssignedIdentity{kubeletIdentity: {ResourceID: &id}}
 	}
-	return settingsOf(model, rawPatch(s.Patch), maxClusterBytes, refusedInClusterPatch)
+	want, err := settingsOf(model, rawPatch(s.Patch), maxClusterBytes, refusedInClusterPatch)
+	want.authorize(s.EgressIP)
+	return want, err
 }
 
 func networkProfile(network infrav1.AKSNetwork) *armcontainerservice.NetworkProfile {
@@ -165,6 +185,10 @@ var clusterDefaults = func() map[string]string {
 		"/properties/autoUpgradeProfile/upgradeChannel":       `"none"`,
 		"/properties/autoUpgradeProfile/nodeOSUpgradeChannel": `"NodeImage"`,
 
+		"/properties/nodeProvisioningProfile/mode":             `"Manual"`,
+		"/properties/nodeProvisioningProfile/defaultNodePools": `"Auto"`,
+
+		"/properties/httpProxyConfig/enabled":                                 "true",
 		"/properties/apiServerAccessProfile/enablePrivateClusterPublicFQDN":   "true",
 		"/properties/autoScalerProfile/daemonset-eviction-for-occupied-nodes": "true",
 		"/properties/storageProfile/diskCSIDriver/enabled":                    "true",

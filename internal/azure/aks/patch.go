@@ -30,6 +30,21 @@ type settings struct {
 	values fields
 	// patched are the pointers that came from the merge patch.
 	patched map[string]bool
+	// retired are the pointers that the patch turns on and that the API no longer has.
+	retired []string
+}
+
+// retiredFields were in API 2025-02-01, so a stored patch may have them. They are left out.
+var retiredFields = []string{"/properties/enablePodSecurityPolicy"}
+
+// sets reports whether the manifest gives a value to a field, or to any inside it.
+func (s settings) sets(pointer string) bool {
+	for other, value := range s.values {
+		if within(other, pointer) && string(value) != null {
+			return true
+		}
+	}
+	return false
 }
 
 // settingsOf returns what model, an SDK value with only the user's fields set, and a JSON merge patch on
@@ -52,6 +67,12 @@ func settingsOf[T any](model T, patch []byte, maxBytes int, refused map[string]s
 	leaves := flatten(patch)
 	var problems []error
 	for _, pointer := range leaves.pointers() {
+		if _, ofCluster := refused["/properties/agentPoolProfiles"]; ofCluster && slices.Contains(retiredFields, pointer) {
+			if string(leaves[pointer]) == "true" {
+				want.retired = append(want.retired, pointer)
+			}
+			continue
+		}
 		value, err := checkPatchField[T](pointer, leaves[pointer], refused)
 		if err != nil {
 			if len(problems) < maxProblems {

@@ -47,7 +47,8 @@ func FieldNames(changes []Change) []string {
 type rules struct {
 	// defaults is the JSON to send when a field is cleared, by pointer. Any other boolean turns false,
 	// a list is emptied, and the rest is left out.
-	defaults map[string]string
+	defaults  map[string]string
+	couplings []coupling
 	// fixed, if set, reports a change that Azure cannot make.
 	fixed func(Change) bool
 	// failed means that the last write has failed, so that what it sent may not have arrived.
@@ -58,6 +59,8 @@ type rules struct {
 type Diff struct {
 	// Changes need a write.
 	Changes []Change
+	// Implied are fields that the manifest does not set, and that AKS needs changed along with those.
+	Implied []Change
 	// Fixed are differences that Azure cannot remove. They are never sent.
 	Fixed []Change
 	// Kept are fields that left the manifest and that Azure cannot clear.
@@ -76,7 +79,7 @@ func diffOf[T any](live T, want settings, last Applied, r rules) (T, Diff, error
 	if err != nil {
 		return body, Diff{}, fmt.Errorf("encoding what Azure holds: %w", err)
 	}
-	diff := Diff{Pending: Applied{}, Sent: Applied{}, Accepted: want.foldedTags()}
+	diff := Diff{Pending: Applied{}, Sent: Applied{}, Accepted: want.leftOut()}
 	found := parse(document)
 	diff.clear(found, diff.set(found, want, last, r), last, r)
 
@@ -84,8 +87,29 @@ func diffOf[T any](live T, want settings, last Applied, r rules) (T, Diff, error
 	for _, change := range diff.Changes {
 		changed[change.pointer] = change.to
 	}
-	body, err = overlay(live, changed)
+	if body, err = overlay(live, changed); err != nil || len(changed) == 0 {
+		return body, diff, err
+	}
+	body, implied, err := couple(r.couplings, live, body, want)
+	diff.imply(found, implied, want)
 	return body, diff, err
+}
+
+// imply takes in the values that couplings have given. One may hold a field that was to be cleared where it is.
+func (d *Diff) imply(live parsed, implied fields, want settings) {
+	for _, pointer := range implied.pointers() {
+		from, _ := live.lookUp(pointer)
+		inside := func(change Change) bool { return within(change.pointer, pointer) }
+		switch {
+		case sameJSON(from, implied[pointer]):
+			d.Changes = slices.DeleteFunc(d.Changes, inside)
+			for _, record := range []Applied{d.Pending, d.Sent} {
+				maps.DeleteFunc(record, func(entry, _ string) bool { return within(entry, pointer) && want.values[entry] == nil })
+			}
+		case !slices.ContainsFunc(d.Changes, inside):
+			d.Implied = append(d.Implied, Change{Field: fieldName(pointer), pointer: pointer, from: from, to: implied[pointer]})
+		}
+	}
 }
 
 // overlay returns a copy of an SDK value with the fields set. A new resource gets all its settings this way,

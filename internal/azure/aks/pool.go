@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure"
@@ -36,7 +36,9 @@ type Pool struct {
 	Shape string
 
 	// State is Azure's provisioning state.
-	State   string
+	State string
+	// Failure is Azure's account of a failed operation, or nil.
+	Failure error
 	Stopped bool
 	System  bool
 	Count   int32
@@ -65,6 +67,25 @@ func (p Pool) Upgrading() bool {
 	return strings.HasPrefix(strings.ToLower(p.State), "upgrading") || (p.Failed() && Newer(p.TargetVersion, p.Version))
 }
 
+// Deallocates reports whether AKS stops the pool's nodes, and keeps them, when it lowers the count itself.
+func (p Pool) Deallocates() bool {
+	return strings.EqualFold(string(value(p.properties.ScaleDownMode)), string(armcontainerservice.ScaleDownModeDeallocate))
+}
+
+// Unsupported names the pool's type or mode if Capstan cannot manage such a pool, and is empty if it can.
+// Other types have no count or no list of machines, and pools of other modes are run by AKS for its own ends.
+func (p Pool) Unsupported() string {
+	kind, mode := string(value(p.properties.Type)), string(value(p.properties.Mode))
+	switch {
+	case kind != "" && !strings.EqualFold(kind, string(armcontainerservice.AgentPoolTypeVirtualMachineScaleSets)):
+		return "type " + kind
+	case mode != "" && !p.System && !strings.EqualFold(mode, string(armcontainerservice.AgentPoolModeUser)):
+		return "mode " + mode
+	default:
+		return ""
+	}
+}
+
 // OwnedBy reports whether the pool is that of a cluster's AKSMachinePool.
 func (p Pool) OwnedBy(ownerTag, owner string) bool {
 	return ownerTag != "" && p.OwnerTag == ownerTag && p.Owner == owner
@@ -86,6 +107,7 @@ func poolOf(clusterID, name string, properties poolProperties) Pool {
 		Revision: revision, Shape: azure.Tag(tags, poolShapeTag),
 
 		State:     value(properties.ProvisioningState),
+		Failure:   failureOf(value(properties.ProvisioningState), value(properties.Status).ProvisioningError),
 		Stopped:   value(value(properties.PowerState).Code) == armcontainerservice.CodeStopped,
 		System:    strings.EqualFold(string(value(properties.Mode)), string(armcontainerservice.AgentPoolModeSystem)),
 		Count:     value(properties.Count),

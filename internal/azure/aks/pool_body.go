@@ -2,14 +2,12 @@ package aks
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/capstan-provider/capstan/internal/azure"
 )
@@ -27,8 +25,12 @@ func (s PoolSpec) profile() (*armcontainerservice.ManagedClusterAgentPoolProfile
 	if err != nil {
 		return nil, err
 	}
+	return profileOf(s.Name(1), properties)
+}
+
+func profileOf(name string, properties poolProperties) (*armcontainerservice.ManagedClusterAgentPoolProfile, error) {
 	profile, err := recodePool[armcontainerservice.ManagedClusterAgentPoolProfile](properties)
-	profile.Name = new(s.Name(1))
+	profile.Name = &name
 	return &profile, err
 }
 
@@ -38,78 +40,66 @@ func (s PoolSpec) creation(revision int, predecessor *Pool, change PoolChange) (
 	if err != nil {
 		return poolProperties{}, err
 	}
-	var properties poolProperties
+	var properties, before poolProperties
 	if predecessor != nil {
+		before = predecessor.properties
 		if properties, err = s.inheritance(*predecessor); err != nil {
 			return poolProperties{}, err
 		}
 	}
-	if properties, _, err = s.apply(properties); err != nil {
-		return poolProperties{}, err
-	}
-	shape, shapeErr := shapeSettings(*s.Shape)
-	own, err := s.settings(nil)
-	if err := errors.Join(shapeErr, err); err != nil {
+	if properties, _, err = s.apply(properties, nil); err != nil {
 		return poolProperties{}, err
 	}
 	// A comparison takes an absent field for false or 0, but a new pool would get Azure's default for it.
-	delete(own.values, taintsPointer)
-	maps.Copy(own.values, shape.values)
-	if properties, err = withFields(properties, own.values); err != nil {
+	if properties, err = s.withDeclared(before, properties); err != nil {
 		return poolProperties{}, err
 	}
 	properties.Mode = cmp.Or(properties.Mode, new(armcontainerservice.AgentPoolModeUser))
 	properties.OSType = cmp.Or(properties.OSType, new(armcontainerservice.OSTypeLinux))
 	properties.Type = cmp.Or(properties.Type, new(armcontainerservice.AgentPoolTypeVirtualMachineScaleSets))
 	properties.VnetSubnetID = cmp.Or(properties.VnetSubnetID, text[string](s.DefaultSubnetID))
-	if value(properties.ScaleSetPriority) == armcontainerservice.ScaleSetPrioritySpot && s.Spec.Upgrade.MaxSurge == "" &&
-		properties.UpgradeSettings != nil {
-		// Spot pools do not surge, so the default that a regular predecessor was given does not carry over.
-		properties.UpgradeSettings.MaxSurge = nil
-	}
 	s.setTags(&properties, revision, hash)
 	properties.Count, properties.OrchestratorVersion = change.Count, text[string](change.Version)
 	setAutoscaler(&properties, change)
 	return properties, nil
 }
 
-// inheritance is what a replacement starts from. A pool that Capstan made passes on what changes in place.
-// An adopted pool also passes on each fixed field that its shape did not set, such as its subnet.
-func (s PoolSpec) inheritance(predecessor Pool) (poolProperties, error) {
-	cleared := fields{}
-	for _, pointer := range s.shapePointers(predecessor) {
-		cleared[pointer] = json.RawMessage(null)
+// declared returns all that the manifests give a new pool, its taints and autoscaler aside.
+func (s PoolSpec) declared() (settings, error) {
+	own, err := s.settings(nil)
+	delete(own.values, taintsPointer)
+	if s.Shape == nil {
+		return own, err
 	}
-	old, err := withFields(predecessor.properties, cleared)
+	shape := *s.Shape
+	shape.Zones = s.Zones()
+	fixed, shapeErr := shapeSettings(shape)
+	if err := errors.Join(err, shapeErr); err != nil {
+		return settings{}, err
+	}
+	maps.Copy(own.values, fixed.values)
+	return own, nil
+}
+
+// withDeclared puts those settings on what a new pool inherits. before is the pool that it replaces.
+func (s PoolSpec) withDeclared(before, inherited poolProperties) (poolProperties, error) {
+	want, err := s.declared()
 	if err != nil {
 		return poolProperties{}, err
 	}
-	heir := poolProperties{
-		Mode: old.Mode, Tags: old.Tags, NodeLabels: old.NodeLabels, NodeTaints: old.NodeTaints,
-		UpgradeSettings: old.UpgradeSettings, ScaleDownMode: old.ScaleDownMode,
+	pool, err := overlay(armcontainerservice.AgentPool{Properties: &inherited}, want.values)
+	if err == nil {
+		pool, _, err = couple(poolCouplings, armcontainerservice.AgentPool{Properties: &before}, pool, want)
 	}
-	if azure.Tag(azure.FromPointers(old.Tags), poolAdoptedTag) != "" {
-		heir = writable(old)
-		heir.PowerState = nil
-		if value(heir.ScaleSetPriority) != armcontainerservice.ScaleSetPrioritySpot {
-			heir.ScaleSetEvictionPolicy, heir.SpotMaxPrice = nil, nil
-		}
-	}
-	heir.EnableAutoScaling, heir.MinCount, heir.MaxCount = nil, nil, nil
-	if s.Spec.Autoscaling == nil && !s.AutoscalingCleared() {
-		setAutoscaler(&heir, PoolChange{Autoscaling: predecessor.Autoscaling})
-	}
-	maps.DeleteFunc(heir.NodeLabels, func(key string, _ *string) bool { return strings.HasPrefix(key, aksPrefix) })
-	heir.NodeTaints = slices.DeleteFunc(heir.NodeTaints, func(taint *string) bool { return strings.HasPrefix(*taint, aksPrefix) })
-	return heir, nil
+	return value(pool.Properties), err
 }
 
 // update returns the properties that make a change to a pool, and the names of the fields that it changes.
 func (s PoolSpec) update(pool Pool, change PoolChange) (properties poolProperties, changed []string, err error) {
 	if change.Settings {
 		var diff Diff
-		properties, diff, err = s.apply(pool.properties)
-		changed = FieldNames(diff.Changes)
+		properties, diff, err = s.apply(pool.properties, poolCouplings)
+		changed = FieldNames(slices.Concat(diff.Changes, diff.Implied))
 	} else {
 		properties, err = recodePool[poolProperties](pool.properties)
 	}
@@ -176,7 +166,11 @@ func setAutoscaler(properties *poolProperties, change PoolChange) {
 // writable drops what only Azure sets.
 func writable(properties poolProperties) poolProperties {
 	properties.ProvisioningState, properties.CurrentOrchestratorVersion = nil, nil
-	properties.NodeImageVersion, properties.ETag = nil, nil
+	properties.NodeImageVersion, properties.ETag, properties.Status = nil, nil, nil
+	if properties.LocalDNSProfile != nil {
+		profile := *properties.LocalDNSProfile
+		profile.State, properties.LocalDNSProfile = nil, &profile
+	}
 	return properties
 }
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/capstan-provider/capstan/internal/azure"
 )
@@ -141,7 +141,8 @@ func (c *Client) getLatestImage(ctx context.Context, poolID string) (string, err
 	return value(value(response.Properties).LatestNodeImageVersion), azure.MustExist(err)
 }
 
-// writeSeenPool passes the cluster's gate and gives send the pool as it is now, if its owner is still the one seen.
+// writeSeenPool passes the cluster's gate and gives send the pool as it is now, if its owner is still the one seen
+// and nobody has aborted its operation since.
 func (c *Client) writeSeenPool(ctx context.Context, ref ClusterRef, seen Pool, w azure.Write, send func(Pool) error) (azure.WriteState, error) {
 	return c.writePool(ctx, ref, w, func(*armcontainerservice.ManagedCluster) error {
 		response, err := c.poolClient().pools.Get(ctx, ref.Group, ref.Name, seen.Name, nil)
@@ -149,7 +150,7 @@ func (c *Client) writeSeenPool(ctx context.Context, ref ClusterRef, seen Pool, w
 			return err
 		}
 		pool := poolOf(c.ClusterID(ref), seen.Name, value(response.Properties))
-		if pool.OwnerTag != seen.OwnerTag || pool.Owner != seen.Owner {
+		if pool.OwnerTag != seen.OwnerTag || pool.Owner != seen.Owner || (pool.Aborted() && !seen.Aborted()) {
 			return justChanged("agent pool " + pool.Name)
 		}
 		return send(pool)

@@ -46,6 +46,7 @@ func newPoolBench(t *testing.T, behaviour azuresim.Behaviour) *poolBench {
 		"subnets": [{"name": "a", "properties": {"addressPrefix": "127.8.1.0/24"}}, {"name": "b", "properties": {"addressPrefix": "127.8.2.0/24"}}]}}`)
 	b.admin(aksClient.ClusterID(b.ref)+"?api-version="+apiVersion, `{"location": "eastus", "tags": {"capstan-cluster": "ns/c"},
 		"identity": {"type": "SystemAssigned"}, "properties": {"dnsPrefix": "c", "kubernetesVersion": "1.34.2",
+		"windowsProfile": {"adminUsername": "ops", "adminPassword": "Never-used-1234"},
 		"agentPoolProfiles": [{"name": "system", "mode": "System", "count": 1, "vmSize": "Standard_D4s_v5"}]}}`)
 	return b
 }
@@ -135,6 +136,11 @@ func TestEveryInPlacePoolFieldConverges(t *testing.T) {
 				{"nodeTaints", "nodeTaints: [{key: k, value: v, effect: NoSchedule}]", "nodeTaints: [{key: example.com/k, effect: NoExecute}]",
 					[3]string{`["k=v:NoSchedule"]`, `["example.com/k=:NoExecute"]`, ""}},
 				{"upgradeSettings/maxSurge", `upgrade: {maxSurge: "2"}`, "upgrade: {maxSurge: 33%}", [3]string{`"2"`, `"33%"`, `"10%"`}},
+				{"upgradeSettings/maxUnavailable", `upgrade: {maxUnavailable: "2"}`, "upgrade: {maxUnavailable: 33%}", [3]string{`"2"`, `"33%"`, `"0"`}},
+				{"upgradeSettings/undrainableNodeBehavior", "upgrade: {undrainableNodeBehavior: Schedule}", "upgrade: {undrainableNodeBehavior: Cordon}",
+					[3]string{`"Schedule"`, `"Cordon"`, `"Schedule"`}},
+				{"localDNSProfile/mode", "patch: {properties: {localDNSProfile: {mode: Preferred}}}", "patch: {properties: {localDNSProfile: {mode: Required}}}",
+					[3]string{`"Preferred"`, `"Required"`, ""}},
 				{"upgradeSettings/drainTimeoutInMinutes", "upgrade: {drainTimeoutMinutes: 5}", "upgrade: {drainTimeoutMinutes: 60}", [3]string{"5", "60", "30"}},
 				{"upgradeSettings/nodeSoakDurationInMinutes", "upgrade: {nodeSoakMinutes: 5}", "upgrade: {nodeSoakMinutes: 9}", [3]string{"5", "9", "0"}},
 				{"scaleDownMode", "patch: {properties: {scaleDownMode: Delete}}", "patch: {properties: {scaleDownMode: Deallocate}}",

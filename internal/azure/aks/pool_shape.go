@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
@@ -121,7 +121,9 @@ func refusedInAnyPoolPatch() map[string]string {
 	refusePoolFields(refused, "set nodeTaints", "nodeTaints")
 	refusePoolFields(refused, "set nodeLabels", "nodeLabels")
 	refusePoolFields(refused, "set the MachinePool's replicas to 0, or stop the cluster", "powerState")
-	refusePoolFields(refused, "Azure sets it", "provisioningState", "eTag")
+	refusePoolFields(refused, "Azure sets it", "provisioningState", "eTag", "status", "localDNSProfile/state")
+	refusePoolFields(refused, "Capstan manages no pool of the type VirtualMachines", "virtualMachinesProfile", "virtualMachineNodesStatus")
+	refusePoolFields(refused, "Capstan manages no pool of the mode Gateway", "gatewayProfile")
 	refusePoolFields(refused, "the machine shape has a field for it",
 		"vmSize", "availabilityZones", "osType", "scaleSetPriority", "vnetSubnetID", "podSubnetID")
 	return refused
@@ -138,7 +140,7 @@ func refusedInPoolPatch() map[string]string {
 	refusePoolFields(refused, "Azure fixes it at creation, so set it in the machine shape or in that shape's patch",
 		"capacityReservationGroupID", "creationData", "enableEncryptionAtHost", "enableNodePublicIP", "enableUltraSSD",
 		"gpuInstanceProfile", "gpuProfile", "hostGroupID", "kubeletConfig", "kubeletDiskType", "linuxOSConfig", "maxPods",
-		"messageOfTheDay", "nodePublicIPPrefixID", "osDiskSizeGB", "osDiskType", "proximityPlacementGroupID",
+		"messageOfTheDay", "nodePublicIPPrefixID", "osDiskSizeGB", "osDiskType", "podIPAllocationMode", "proximityPlacementGroupID",
 		"scaleSetEvictionPolicy", "spotMaxPrice", "type", "workloadRuntime", "osSKU", "enableFIPS")
 	maps.Copy(refused, refusedInAnyPoolPatch())
 	return refused

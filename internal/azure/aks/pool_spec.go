@@ -1,22 +1,22 @@
 package aks
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/to"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure"
 )
 
 const (
-	modePointer   = "/properties/mode"
-	taintsPointer = "/properties/nodeTaints"
+	modePointer      = "/properties/mode"
+	scaleDownPointer = "/properties/scaleDownMode"
+	taintsPointer    = "/properties/nodeTaints"
 )
 
 // PoolSpec is what the manifests say of an AKSMachinePool's agent pools.
@@ -34,6 +34,8 @@ type PoolSpec struct {
 	ClusterTags map[string]string
 	// DefaultSubnetID is for a new pool whose shape names no subnet.
 	DefaultSubnetID string
+	// DefaultZones are for a new pool whose shape names none. They are no part of the shape, so they replace no pool.
+	DefaultZones []infrav1.Zone
 	// FirstCount is the size of a pool that is created with its cluster.
 	FirstCount int32
 	Applied    Applied
@@ -56,25 +58,30 @@ type PoolChange struct {
 
 // Validate returns what Azure would refuse in the spec, in words for the manifest's author.
 func (s PoolSpec) Validate() error {
-	_, err := s.settings(nil)
-	if s.Shape == nil {
-		return err
+	properties, err := s.withDeclared(poolProperties{}, poolProperties{})
+	if kind := (Pool{properties: properties, System: s.Spec.Mode == infrav1.AKSPoolModeSystem}).Unsupported(); err == nil && kind != "" {
+		return fmt.Errorf("the machine shape's patch asks for a pool of %.40s, and Capstan manages only VirtualMachineScaleSets: remove it", kind)
 	}
-	_, shapeErr := shapeSettings(*s.Shape)
-	problems := []error{err, shapeErr}
-	if s.Spec.Mode == infrav1.AKSPoolModeSystem {
-		const leastPods = 30
-		if s.Shape.Spot != nil || IsWindows(*s.Shape) || (s.Shape.MaxPods != nil && *s.Shape.MaxPods < leastPods) {
-			problems = append(problems, errors.New("a System pool cannot be Spot, run Windows or have maxPods below 30: "+
-				"use another template, or set mode: User"))
-		}
-	}
-	return errors.Join(problems...)
+	return err
+}
+
+// Deallocates reports whether the manifest asks for scaleDownMode: Deallocate.
+func (s PoolSpec) Deallocates() bool {
+	own, _ := s.settings(nil)
+	return is(scaleDownPointer, `"Deallocate"`).holds(own.values[scaleDownPointer])
 }
 
 // Name returns the Azure name of a revision of the pool.
 func (s PoolSpec) Name(revision int) string {
 	return PoolName(s.BaseName, revision, s.Shape != nil && IsWindows(*s.Shape))
+}
+
+// Zones returns those that the manifests give a new pool.
+func (s PoolSpec) Zones() []infrav1.Zone {
+	if zones := value(s.Shape).Zones; len(zones) > 0 {
+		return zones
+	}
+	return s.DefaultZones
 }
 
 // Mode returns the mode that the pool should have: User once it has left the manifest, and empty if it was never there.
@@ -92,7 +99,7 @@ func (s PoolSpec) AutoscalingCleared() bool {
 
 // Diff compares the settings that change in place, apart from count, autoscaler and version.
 func (s PoolSpec) Diff(pool Pool) (Diff, error) {
-	_, diff, err := s.apply(pool.properties)
+	_, diff, err := s.apply(pool.properties, poolCouplings)
 	if err != nil {
 		return Diff{}, err
 	}
@@ -137,21 +144,23 @@ func (s PoolSpec) shapePointers(pool Pool) []string {
 
 // poolDefaults are sent when a field is cleared, because AKS may keep what a PUT leaves out.
 var poolDefaults = map[string]string{
-	modePointer:                                             `"User"`,
-	"/properties/scaleDownMode":                             `"Delete"`,
-	"/properties/upgradeSettings/maxSurge":                  `"10%"`,
+	modePointer:        `"User"`,
+	scaleDownPointer:   `"Delete"`,
+	surgePointer:       `"10%"`,
+	unavailablePointer: `"0"`,
+	"/properties/upgradeSettings/undrainableNodeBehavior":   `"Schedule"`,
 	"/properties/upgradeSettings/drainTimeoutInMinutes":     "30",
 	"/properties/upgradeSettings/nodeSoakDurationInMinutes": "0",
 }
 
 // apply returns a copy of a pool's properties with the manifest's settings.
-func (s PoolSpec) apply(live poolProperties) (poolProperties, Diff, error) {
+func (s PoolSpec) apply(live poolProperties, couplings []coupling) (poolProperties, Diff, error) {
 	taints, dropped := s.taints(live.NodeTaints)
 	want, err := s.settings(taints)
 	if err != nil {
 		return poolProperties{}, Diff{}, err
 	}
-	body, diff, err := diffOf(armcontainerservice.AgentPool{Properties: &live}, want, s.Applied, rules{defaults: poolDefaults})
+	body, diff, err := diffOf(armcontainerservice.AgentPool{Properties: &live}, want, s.Applied, rules{defaults: poolDefaults, couplings: couplings})
 	if err != nil {
 		return poolProperties{}, Diff{}, err
 	}
@@ -183,6 +192,8 @@ func (s PoolSpec) settings(taints []string) (settings, error) {
 		Tags:       azure.ToPointers(azure.MergeTags(s.ClusterTags, s.Spec.Tags.Strings())),
 		UpgradeSettings: &armcontainerservice.AgentPoolUpgradeSettings{
 			MaxSurge:                  text[string](s.Spec.Upgrade.MaxSurge),
+			MaxUnavailable:            text[string](s.Spec.Upgrade.MaxUnavailable),
+			UndrainableNodeBehavior:   text[armcontainerservice.UndrainableNodeBehavior](s.Spec.Upgrade.UndrainableNodeBehavior),
 			DrainTimeoutInMinutes:     s.Spec.Upgrade.DrainTimeoutMinutes,
 			NodeSoakDurationInMinutes: s.Spec.Upgrade.NodeSoakMinutes,
 		},

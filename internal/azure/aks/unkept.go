@@ -10,7 +10,7 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/capstan-provider/capstan/internal/drift"
 )
@@ -58,9 +58,12 @@ func (s settings) foldTags() {
 	}
 }
 
-// foldedTags words what foldTags has taken from the patch.
-func (s settings) foldedTags() []string {
+// leftOut words what has been taken from the patch.
+func (s settings) leftOut() []string {
 	var texts []string
+	for _, pointer := range s.retired {
+		texts = append(texts, fieldName(pointer)+": left out, since AKS no longer has it")
+	}
 	for _, pointer := range slices.Sorted(maps.Keys(s.patched)) {
 		if _, kept := s.values[pointer]; !kept {
 			texts = append(texts, fieldName(pointer)+": left out, since Azure takes it for another tag of spec.patch")

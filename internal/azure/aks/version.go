@@ -31,3 +31,12 @@ func SkippedMinors(running, wanted string) []string {
 	}
 	return skipped
 }
+
+// minorOf returns 1.34 for 1.34.2, or nothing for what is no version.
+func minorOf(v string) string {
+	parsed, err := version.ParseGeneric(v)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("%d.%d", parsed.Major(), parsed.Minor())
+}

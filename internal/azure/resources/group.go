@@ -16,7 +16,7 @@ const (
 	ComputeAPIVersion = "2024-11-01"
 
 	disksAPIVersion = "2024-03-02"
-	aksAPIVersion   = "2025-02-01"
+	aksAPIVersion   = "2026-01-01"
 )
 
 // Group is one cluster's view of its resource group.

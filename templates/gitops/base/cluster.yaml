@@ -19,4 +19,5 @@ kind: AKSControlPlane
 metadata:
   name: shop
 spec:
+  # Take this version, and those of the pools, from az aks get-versions.
   version: v1.34.2

@@ -19,26 +19,49 @@ import (
 	"github.com/capstan-provider/capstan/internal/poolmachine"
 )
 
-// firstSystemPool returns the pool to create a managed cluster with: by name, the first System pool that can be made.
-// If there is none, the Problem says what each candidate lacks.
-func firstSystemPool(ctx context.Context, reader client.Reader, cluster *clusterv1.Cluster, acct *account.Account) (aks.PoolSpec, error) {
+// declaredPool is a MachinePool with its AKSMachinePool.
+type declaredPool struct {
+	machinePool *clusterv1.MachinePool
+	pool        *infrav1.AKSMachinePool
+}
+
+// declaredPools returns a Cluster's AKS pools that are not being deleted, by name.
+func declaredPools(ctx context.Context, reader client.Reader, cluster *clusterv1.Cluster) ([]declaredPool, error) {
 	machinePools := &clusterv1.MachinePoolList{}
 	if err := reader.List(ctx, machinePools, client.InNamespace(cluster.Namespace)); err != nil {
-		return aks.PoolSpec{}, fmt.Errorf("listing MachinePools: %w", err)
+		return nil, fmt.Errorf("listing MachinePools: %w", err)
 	}
 	slices.SortFunc(machinePools.Items, func(a, b clusterv1.MachinePool) int { return cmp.Compare(a.Name, b.Name) })
 
-	var lacks []string
+	var declared []declaredPool
 	for i := range machinePools.Items {
 		machinePool, pool := &machinePools.Items[i], &infrav1.AKSMachinePool{}
 		ref := machinePool.Spec.Template.Spec.InfrastructureRef
 		if machinePool.Spec.ClusterName != cluster.Name || ref.Kind != "AKSMachinePool" || !machinePool.DeletionTimestamp.IsZero() {
 			continue
 		}
-		if err := reader.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: ref.Name}, pool); client.IgnoreNotFound(err) != nil {
-			return aks.PoolSpec{}, fmt.Errorf("reading AKSMachinePool %s: %w", ref.Name, err)
+		err := reader.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: ref.Name}, pool)
+		if client.IgnoreNotFound(err) != nil {
+			return nil, fmt.Errorf("reading AKSMachinePool %s: %w", ref.Name, err)
 		}
-		if pool.Spec.Mode != infrav1.AKSPoolModeSystem || !pool.DeletionTimestamp.IsZero() {
+		if err == nil && pool.DeletionTimestamp.IsZero() {
+			declared = append(declared, declaredPool{machinePool, pool})
+		}
+	}
+	return declared, nil
+}
+
+// firstSystemPool returns the pool to create a managed cluster with: by name, the first System pool that can be made.
+// If there is none, the Problem says what each candidate lacks.
+func firstSystemPool(ctx context.Context, reader client.Reader, cluster *clusterv1.Cluster, acct *account.Account) (aks.PoolSpec, error) {
+	declared, err := declaredPools(ctx, reader, cluster)
+	if err != nil {
+		return aks.PoolSpec{}, err
+	}
+	var lacks []string
+	for _, pair := range declared {
+		machinePool, pool := pair.machinePool, pair.pool
+		if pool.Spec.Mode != infrav1.AKSPoolModeSystem {
 			continue
 		}
 		shape, err := poolmachine.AKSShape(ctx, reader, pool)
@@ -47,7 +70,7 @@ func firstSystemPool(ctx context.Context, reader client.Reader, cluster *cluster
 		}
 		spec := agentpool.Spec(pool, shape, cluster.Name, acct)
 		wanted := agentpool.Wanted{Mode: pool.Spec.Mode, Replicas: ptr.Deref(machinePool.Spec.Replicas, 1), Autoscaling: pool.Spec.Autoscaling}
-		spec.FirstCount = wanted.FirstCount()
+		spec.FirstCount, spec.DefaultZones = wanted.FirstCount(), agentpool.Zones(machinePool)
 		switch err := cmp.Or(agentpool.CheckReplicas(wanted.Replicas), agentpool.Check(spec, acct)); {
 		case shape == nil:
 			lacks = append(lacks, fmt.Sprintf("AKSMachinePool %s lacks its AKSMachineTemplate %s", pool.Name, pool.Spec.TemplateRef.Name))

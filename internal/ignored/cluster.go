@@ -1,0 +1,74 @@
+// Package ignored finds the fields of a Cluster or a MachinePool that have no effect, and says why.
+package ignored
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure/aks"
+)
+
+const (
+	aksPort   = 443
+	aksDomain = "cluster.local"
+)
+
+// findings are texts that each start with a field's path.
+type findings []string
+
+func (f *findings) add(found bool, format string, args ...any) {
+	if found {
+		*f = append(*f, fmt.Sprintf(format, args...))
+	}
+}
+
+// InAKSCluster compares a Cluster with the managed cluster that it has become.
+func InAKSCluster(cluster *clusterv1.Cluster, controlPlane *infrav1.AKSControlPlane, live *aks.Cluster) []string {
+	var found findings
+	network := cluster.Spec.ClusterNetwork
+	found.add(network.APIServerPort != 0 && network.APIServerPort != aksPort,
+		"Cluster spec.clusterNetwork.apiServerPort: AKS always serves on port %d", aksPort)
+	found.add(network.ServiceDomain != "" && network.ServiceDomain != aksDomain,
+		"Cluster spec.clusterNetwork.serviceDomain: AKS always uses %s", aksDomain)
+	found.addRanges("pods", network.Pods.CIDRBlocks, live.PodCIDRs)
+	found.addRanges("services", network.Services.CIDRBlocks, live.ServiceCIDRs)
+	asked, actual := cluster.Spec.ControlPlaneEndpoint, controlPlane.Spec.ControlPlaneEndpoint
+	found.add(asked.IsValid() && actual.IsValid() && asked != actual,
+		"Cluster spec.controlPlaneEndpoint: AKS chooses the endpoint, which is %s", actual.String())
+	return found
+}
+
+func (f *findings) addRanges(name string, asked, actual []string) {
+	lacking := slices.ContainsFunc(asked, func(block string) bool {
+		return !slices.ContainsFunc(actual, func(other string) bool { return sameRange(block, other) })
+	})
+	const format = "Cluster spec.clusterNetwork.%s: the managed cluster %s. Only the first range counts, at creation, " +
+		"and only if the AKSControlPlane sets none"
+	f.add(lacking && len(actual) > 0, format, name, "has "+strings.Join(actual, ", "))
+	f.add(lacking && len(actual) == 0, format, name, "has no such range")
+}
+
+func sameRange(a, b string) bool {
+	first, errA := netip.ParsePrefix(a)
+	second, errB := netip.ParsePrefix(b)
+	return errA == nil && errB == nil && first.Masked() == second.Masked()
+}
+
+// InVMCluster does the same for a cluster whose API server is behind Capstan's load balancer. The ranges and the
+// service domain are the bootstrap provider's to carry out.
+func InVMCluster(cluster *clusterv1.Cluster, infra *infrav1.CapstanCluster) []string {
+	if infra.Spec.APIServer == nil {
+		return nil
+	}
+	var found findings
+	port, served := cluster.Spec.ClusterNetwork.APIServerPort, infra.Spec.APIServer.FrontendPort()
+	found.add(port != 0 && port != served && port != infrav1.DefaultAPIServerPort,
+		"Cluster spec.clusterNetwork.apiServerPort: the load balancer forwards port %d to %d. Set the CapstanCluster's spec.apiServer.port",
+		served, infrav1.DefaultAPIServerPort)
+	return found
+}
