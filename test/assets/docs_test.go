@@ -45,3 +45,10 @@ func TestLinksInTheManualLeadSomewhere(t *testing.T) {
 		}
 	}
 }
+
+func TestTheAKSGuidesNameNoVersionThatExpires(t *testing.T) {
+	assert.Contains(t, read(t, "docs/getting-started.md"), "az aks get-versions")
+	for _, page := range []string{"docs/getting-started.md", "docs/aks-clusters.md"} {
+		assert.NotRegexp(t, `--kubernetes-version "?v?\d`, read(t, page), page)
+	}
+}
