@@ -72,6 +72,15 @@ func TestAKSPoolCountAndUpgrades(t *testing.T) {
 		waitAKSPool(w, "-workers", 2)
 	})
 
+	step(t, w, "an autoscaled pool without replicas starts empty", func(t *testing.T, w *harness.World) {
+		w.Apply(w.AKSPool("burst", 0).
+			Edit("MachinePool", "", "spec: {replicas: null, template: {spec: {version: v1.34.1}}}").
+			Edit(aksPool, "", "spec: {autoscaling: {minCount: 0, maxCount: 3}}"))
+		w.WaitReady(aksPool, "-burst")
+		waitReplicas(w, "-burst", 0)
+		require.Equal(t, "0", w.Field(w.AgentPoolID("burst"), "properties", "count"))
+	})
+
 	step(t, w, "a pool waits for the control plane, then follows it", func(t *testing.T, w *harness.World) {
 		since := w.Mark()
 		w.Patch("MachinePool", "-workers", "spec: {template: {spec: {version: v1.34.2}}}")
