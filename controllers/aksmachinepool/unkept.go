@@ -125,11 +125,10 @@ func shapeChanges(t target, pool aks.Pool) []string {
 		return nil
 	}
 	// The spec is valid.
-	hash, _ := aks.ShapeHash(*t.spec.Shape)
-	changes, _ := t.spec.ShapeDiff(pool)
-	if hash != pool.Shape {
+	if hash, _ := aks.ShapeHash(*t.spec.Shape); hash != pool.Shape {
 		return nil
 	}
+	changes, _ := t.spec.ShapeDiff(pool)
 	texts := describe(changes)
 	for i := range texts {
 		texts[i] += " (the shape of agent pool " + pool.Name + " has changed in Azure)"
