@@ -28,6 +28,7 @@ import (
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/test/azuresim"
 	"github.com/capstan-provider/capstan/test/azuretest"
+	"github.com/capstan-provider/capstan/test/eventtest"
 	"github.com/capstan-provider/capstan/test/workloadtest"
 )
 
@@ -177,13 +178,7 @@ func (r *meddledRig) until(texts ...string) {
 	require.Failf(r, "Ready never says so", "want %q, have %q", texts, says)
 }
 
-func (r *meddledRig) events() string {
-	var all []string
-	for len(r.recorder.Events) > 0 {
-		all = append(all, <-r.recorder.Events)
-	}
-	return strings.Join(all, "\n")
-}
+func (r *meddledRig) events() string { return eventtest.Take(r.recorder) }
 
 func (r *meddledRig) fault(fault azuresim.Fault) {
 	_, err := r.sim.AddFault(fault)

@@ -36,6 +36,7 @@ import (
 	"github.com/capstan-provider/capstan/internal/workload"
 	"github.com/capstan-provider/capstan/test/azuresim"
 	"github.com/capstan-provider/capstan/test/azuretest"
+	"github.com/capstan-provider/capstan/test/eventtest"
 	"github.com/capstan-provider/capstan/test/workloadtest"
 )
 
@@ -315,13 +316,7 @@ func (r *rig) calls(onlyWrites bool) []string {
 
 func (r *rig) writes() []string { return r.calls(true) }
 
-func (r *rig) events() string {
-	var all []string
-	for len(r.recorder.Events) > 0 {
-		all = append(all, <-r.recorder.Events)
-	}
-	return strings.Join(all, "\n")
-}
+func (r *rig) events() string { return eventtest.Take(r.recorder) }
 
 func (r *rig) play(action azuresim.Action) {
 	require.NoError(r, r.sim.Act(action))

@@ -31,6 +31,7 @@ import (
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/workload"
 	"github.com/capstan-provider/capstan/test/azuresim"
+	"github.com/capstan-provider/capstan/test/eventtest"
 )
 
 const (
@@ -288,13 +289,7 @@ func (r *rig) requests(onlyWrites bool) []string {
 
 func (r *rig) writes() []string { return r.requests(true) }
 
-func (r *rig) events() string {
-	var all []string
-	for len(r.recorder.Events) > 0 {
-		all = append(all, <-r.recorder.Events)
-	}
-	return strings.Join(all, "\n")
-}
+func (r *rig) events() string { return eventtest.Take(r.recorder) }
 
 func (r *rig) fault(fault azuresim.Fault) {
 	_, err := r.sim.AddFault(fault)

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"strings"
 	"testing"
 	"time"
 
@@ -22,6 +21,7 @@ import (
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/gateway"
 	"github.com/capstan-provider/capstan/internal/manager"
+	"github.com/capstan-provider/capstan/test/eventtest"
 )
 
 // rig runs the reconciler by hand against an in-memory API server. Each namespace has a cluster named prod.
@@ -93,13 +93,7 @@ func (r *rig) requirePublished(infra *infrav1.CapstanCluster, published bool) {
 	require.Equal(r, published, r.has(infra, infra.Namespace, &corev1.Service{}), "the Service")
 }
 
-func (r *rig) events() string {
-	var all []string
-	for len(r.recorder.Events) > 0 {
-		all = append(all, <-r.recorder.Events)
-	}
-	return strings.Join(all, "\n")
-}
+func (r *rig) events() string { return eventtest.Take(r.recorder) }
 
 func TestADeletedCapstanClusterStaysPublishedUntil(t *testing.T) {
 	for name, release := range map[string]func(*rig, *infrav1.CapstanCluster) error{
