@@ -16,7 +16,7 @@ func TestRepliesHaveTheMembersOfRecordedOnes(t *testing.T) {
 	const pool = `count vmSize osDiskSizeGB osDiskType kubeletDiskType maxPods type scaleDownMode provisioningState powerState.code
 		orchestratorVersion currentOrchestratorVersion enableNodePublicIP mode osType osSKU nodeImageVersion enableFIPS eTag
 		enableAutoScaling enableEncryptionAtHost enableUltraSSD upgradeSettings.maxSurge upgradeSettings.maxUnavailable
-		upgradeSettings.undrainableNodeBehavior securityProfile.sshAccess securityProfile.enableVTPM securityProfile.enableSecureBoot`
+		securityProfile.sshAccess securityProfile.enableVTPM securityProfile.enableSecureBoot`
 	requireMembers := func(object document, paths string) {
 		t.Helper()
 		for path := range strings.FieldsSeq(paths) {
@@ -36,6 +36,7 @@ func TestRepliesHaveTheMembersOfRecordedOnes(t *testing.T) {
 			loadBalancerSku loadBalancerProfile.managedOutboundIPs.count loadBalancerProfile.effectiveOutboundIPs
 			loadBalancerProfile.backendPoolType podCidr serviceCidr dnsServiceIP outboundType podCidrs serviceCidrs ipFamilies`)
 		requireMembers(cluster.objects(profilesPath)[0], "name "+pool)
+		require.False(t, w.get(workersID+version).has("properties.upgradeSettings.undrainableNodeBehavior"), "AKS returns it only once it is sent")
 		requireMembers(w.get(workersID+version), "id name type properties.availabilityZones")
 		requireMembers(w.get(workersID+version).object("properties"), pool)
 		machine := w.get(workersID + "/machines" + version).objects("value")[0]
@@ -99,4 +100,12 @@ func TestAFailedResourceSaysWhyUntilItsNextOperation(t *testing.T) {
 	require.Equal(t, "SubnetIsFull", w.get(clusterID).objects(profilesPath)[1].text("status.provisioningError.code"))
 	w.put(workersID, basePool)
 	require.False(t, w.get(workersID).has("properties.status"))
+}
+
+// As in the output at https://learn.microsoft.com/azure/aks/spot-node-pool. Terraform plans a change for any member here.
+func TestASpotPoolGetsNoUpgradeSettings(t *testing.T) {
+	w := newWorld(t, Options{})
+	w.put(clusterID, newCluster(`{}`))
+	w.put(workersID, poolWith(`"scaleSetPriority": "Spot"`))
+	require.Equal(t, document{}, w.get(workersID).object("properties.upgradeSettings"))
 }

@@ -21,7 +21,7 @@ var poolDefaults = literal(`{
 	"kubeletDiskType": "OS", "scaleDownMode": "Delete", "enableAutoScaling": false, "enableFIPS": false,
 	"enableEncryptionAtHost": false, "enableNodePublicIP": false, "enableUltraSSD": false,
 	"securityProfile": {"enableSecureBoot": false, "enableVTPM": false, "sshAccess": "LocalUser"},
-	"upgradeSettings": {"maxUnavailable": "0", "undrainableNodeBehavior": "Schedule"}
+	"upgradeSettings": {}
 }`)
 
 var (
@@ -120,7 +120,7 @@ func completePool(body document) {
 	}
 	p.fill(document{"osDiskType": "Managed", "osDiskSizeGB": 128})
 	if !isSpot(body) {
-		body.setDefault(surgePath, "10%")
+		p.object("upgradeSettings").fill(document{"maxSurge": "10%", "maxUnavailable": "0"})
 	} else {
 		p.fill(document{"scaleSetEvictionPolicy": "Delete", "spotMaxPrice": -1, "nodeLabels": document{spotLabel: "spot"}})
 		if !slices.Contains(p.texts("nodeTaints"), spotTaint) {

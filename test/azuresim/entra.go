@@ -20,6 +20,8 @@ const (
 	// audienceAKS is the application that every Entra-integrated AKS API server belongs to.
 	audienceAKS      = "6dae42f8-4368-4678-94ff-3960e28e3630"
 	audienceExchange = "api://AzureADTokenExchange"
+	// graphPath makes the audience of Microsoft Graph. Nothing is served there: Terraform only reads its token's claims.
+	graphPath = "/graph"
 )
 
 // entraError is an OAuth error with its AADSTS number.
@@ -101,6 +103,8 @@ func (d *directory) audienceOf(scopes string) string {
 			return audienceARM
 		case audienceAKS:
 			return audienceAKS
+		case d.url + graphPath:
+			return d.url + graphPath
 		}
 	}
 	return ""

@@ -27,15 +27,12 @@ func managementKinds() []*kind {
 
 func (s *Simulator) addManagementRoutes() {
 	s.on(http.MethodGet, "Microsoft.Resources/resources", route{serve: (*call).listGeneric})
+	// The path ends in /providers, which leaves it without a type.
+	s.on(http.MethodGet, "", route{serve: (*call).listProviders})
 	s.on(http.MethodGet, typeGroup+"/resources", route{serve: (*call).listGeneric})
 	for _, method := range []string{http.MethodGet, http.MethodPut, http.MethodPatch} {
 		s.onSubject(method, "Microsoft.Resources/tags/*", route{}, (*call).serveTags)
 	}
-}
-
-// describeProvider serves the SDK, which registers a provider itself on MissingSubscriptionRegistration.
-func (c *call) describeProvider() response {
-	return ok(document{"namespace": c.provider(), "registrationState": "Registered"})
 }
 
 func (c *call) putGroup(r *resource, body document) response {

@@ -50,6 +50,11 @@ type collection struct {
 
 func (c collection) path() string { return "properties." + c.member }
 
+func (k *kind) namespace() string {
+	namespace, _, _ := strings.Cut(k.name, "/")
+	return namespace
+}
+
 func (k *kind) embeddedIn(body document) []document {
 	var children []document
 	for _, collection := range k.embeds {
@@ -106,7 +111,7 @@ func (s *Simulator) addRoutes() {
 		for _, collection := range k.embeds {
 			s.addEmbeddedRoutes(k, collection)
 		}
-		provider, _, _ := strings.Cut(k.name, "/")
+		provider := k.namespace()
 		s.on(http.MethodGet, provider+"/locations/operations/*", route{serve: (*call).pollStatus})
 		s.on(http.MethodGet, provider+"/locations/operationResults/*", route{serve: (*call).pollResult})
 		s.on(http.MethodGet, provider+"/*", route{serve: (*call).describeProvider})

@@ -96,6 +96,7 @@ func Start(options Options) (*Simulator, error) {
 	s.addRoutes()
 	s.addControlEndpoints()
 	s.entra.addEndpoints(s.mux)
+	s.mux.HandleFunc("GET /metadata/endpoints", s.serveEndpoints)
 	s.mux.HandleFunc("GET /blobs/{name}", s.serveSerialLog)
 	s.server = &http.Server{
 		Handler:           http.HandlerFunc(s.serve),
