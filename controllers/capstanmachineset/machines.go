@@ -4,10 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"sigs.k8s.io/cluster-api/util"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/poolmachine"
 )
 
@@ -15,16 +11,11 @@ import (
 // the provider, and restores the owner references that a restore from backup drops.
 func (r *Reconciler) reconcileObjects(ctx context.Context, s *scope) error {
 	failures := []error{r.deleter().DeleteStrays(ctx, s.machines.Strays, false)}
-	owner := poolmachine.VMs.OwnerReference(s.Object)
 	for _, m := range s.machines.Members {
-		switch {
-		case m.Deleting() && !m.Paused():
+		if m.Deleting() && !m.Paused() {
 			failures = append(failures, r.deleter().Delete(ctx, m))
-		case !m.Deleting() && !s.Deleting() && !util.HasOwnerRef(m.Infra.OwnerReferences, owner):
-			owned := m.Infra.DeepCopy()
-			owned.OwnerReferences = append(owned.OwnerReferences, owner)
-			failures = append(failures, client.IgnoreNotFound(r.Client.Patch(ctx, owned, controller.Locked(m.Infra))))
 		}
+		failures = append(failures, poolmachine.VMs.RestoreOwner(ctx, r.Client, s.Object, m))
 	}
 	return errors.Join(failures...)
 }

@@ -75,6 +75,26 @@ func (k *Kind[T]) names(machinePool *clusterv1.MachinePool, pool client.Object) 
 	return ref.Kind == k.pool && ref.Name == pool.GetName()
 }
 
+// RestoreOwner makes a pool an owner of a member again. A restore from backup drops the reference, or leaves a stale one.
+func (k *Kind[T]) RestoreOwner(ctx context.Context, c client.Client, pool client.Object, m Member[T]) error {
+	if m.Deleting() || m.Paused() || !pool.GetDeletionTimestamp().IsZero() {
+		return nil
+	}
+	return ensureOwner(ctx, c, m.Infra, k.OwnerReference(pool))
+}
+
+func ensureOwner(ctx context.Context, c client.Client, object client.Object, owner metav1.OwnerReference) error {
+	if util.HasExactOwnerRef(object.GetOwnerReferences(), owner) {
+		return nil
+	}
+	owned := object.DeepCopyObject().(client.Object) //nolint:forcetypeassert // A copy has its original's type.
+	owned.SetOwnerReferences(util.EnsureOwnerRef(owned.GetOwnerReferences(), owner))
+	if err := c.Patch(ctx, owned, controller.Locked(object)); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("making %s %s an owner of %s: %w", owner.Kind, owner.Name, object.GetName(), err)
+	}
+	return nil
+}
+
 // Pruned tells a prune from a scale-down. It reports whether a pool, or anything that it is a part of, is
 // being deleted or is gone, since a prune can take the machines first. A failed read counts as a prune.
 func Pruned(ctx context.Context, c controller.Client, pool client.Object, machinePool *clusterv1.MachinePool, cluster *clusterv1.Cluster) (bool, error) {

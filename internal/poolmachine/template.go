@@ -7,7 +7,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
@@ -34,20 +33,11 @@ func Template(ctx context.Context, c client.Client, cluster *clusterv1.Cluster, 
 	} else if err != nil {
 		return controller.Failed(infrav1.TemplateAvailableCondition, err), err
 	}
-	return controller.True(infrav1.TemplateAvailableCondition, infrav1.AvailableReason, ""), ownByCluster(ctx, c, cluster, into)
-}
-
-func ownByCluster(ctx context.Context, c client.Client, cluster *clusterv1.Cluster, object client.Object) error {
-	owner := metav1.OwnerReference{APIVersion: clusterv1.GroupVersion.String(), Kind: clusterv1.ClusterKind, Name: cluster.Name, UID: cluster.UID}
-	if !cluster.DeletionTimestamp.IsZero() || util.HasExactOwnerRef(object.GetOwnerReferences(), owner) {
-		return nil
+	if cluster.DeletionTimestamp.IsZero() {
+		owner := metav1.OwnerReference{APIVersion: clusterv1.GroupVersion.String(), Kind: clusterv1.ClusterKind, Name: cluster.Name, UID: cluster.UID}
+		err = ensureOwner(ctx, c, into, owner)
 	}
-	owned := object.DeepCopyObject().(client.Object) //nolint:forcetypeassert // A copy has its original's type.
-	owned.SetOwnerReferences(util.EnsureOwnerRef(owned.GetOwnerReferences(), owner))
-	if err := c.Patch(ctx, owned, controller.Locked(object)); client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("making Cluster %s an owner of %s: %w", cluster.Name, object.GetName(), err)
-	}
-	return nil
+	return controller.True(infrav1.TemplateAvailableCondition, infrav1.AvailableReason, ""), err
 }
 
 // AKSShape returns an AKS pool's shape, or nil if its template does not exist.
