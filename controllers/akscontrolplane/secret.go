@@ -35,14 +35,14 @@ func (r *Reconciler) ensureKubeconfig(ctx context.Context, s *scope, managed *ma
 	if err != nil {
 		return kubeconfig{}, err
 	}
-	current := kubeconfigIn(stored)
+	current, replaced := kubeconfigIn(stored), false
 	replace := func() error {
 		fresh, err := r.fetchKubeconfig(ctx, managed, current)
 		if err == nil {
 			err = writeSecret(ctx, r.Client, s.Cluster, stored, fresh)
 		}
 		if err == nil {
-			current = fresh
+			current, replaced = fresh, true
 		}
 		return err
 	}
@@ -52,6 +52,9 @@ func (r *Reconciler) ensureKubeconfig(ctx context.Context, s *scope, managed *ma
 		if state, refreshErr := managed.client.RefreshKubeconfig(managed.ref, replace); state == azure.Failed {
 			err = refreshErr
 		}
+	}
+	if err == nil && !replaced {
+		err = controller.EnsureOwner(ctx, r.Client, stored, controller.ClusterOwner(s.Cluster))
 	}
 	return current, err
 }
@@ -110,9 +113,7 @@ func readSecret(ctx context.Context, reader client.Reader, cluster *clusterv1.Cl
 func writeSecret(ctx context.Context, writer client.Client, cluster *clusterv1.Cluster, stored *corev1.Secret, k kubeconfig) error {
 	updated := stored.DeepCopy()
 	metav1.SetMetaDataLabel(&updated.ObjectMeta, clusterv1.ClusterNameLabel, cluster.Name)
-	updated.OwnerReferences = util.EnsureOwnerRef(updated.OwnerReferences, metav1.OwnerReference{
-		APIVersion: clusterv1.GroupVersion.String(), Kind: clusterv1.ClusterKind, Name: cluster.Name, UID: cluster.UID,
-	})
+	updated.OwnerReferences = util.EnsureOwnerRef(updated.OwnerReferences, controller.ClusterOwner(cluster))
 	err := k.storeIn(updated, cluster.Name)
 	switch {
 	case err != nil:

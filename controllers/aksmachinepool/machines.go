@@ -62,7 +62,7 @@ func (r *Reconciler) reconcileMachines(ctx context.Context, s *scope, seen snaps
 func (r *Reconciler) ensureAKSMachine(ctx context.Context, s *scope, machinePool *clusterv1.MachinePool, pool string, n node) error {
 	if n.member != nil {
 		if n.member.Infra.Spec.ProviderID == n.ProviderID {
-			return poolmachine.AKS.RestoreOwner(ctx, r.Client, s.Object, *n.member)
+			return poolmachine.AKS.Restore(ctx, r.Client, s.Object, *n.member)
 		}
 		respelt := n.member.Infra.DeepCopy()
 		respelt.Spec.ProviderID = n.ProviderID

@@ -15,7 +15,7 @@ func (r *Reconciler) reconcileObjects(ctx context.Context, s *scope) error {
 		if m.Deleting() && !m.Paused() {
 			failures = append(failures, r.deleter().Delete(ctx, m))
 		}
-		failures = append(failures, poolmachine.VMs.RestoreOwner(ctx, r.Client, s.Object, m))
+		failures = append(failures, poolmachine.VMs.Restore(ctx, r.Client, s.Object, m))
 	}
 	return errors.Join(failures...)
 }

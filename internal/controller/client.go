@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -93,17 +92,6 @@ func Locked(before client.Object) client.Patch {
 // ClusterName returns the name of an object's Cluster, or "" if it has none yet.
 func ClusterName(object client.Object) string {
 	return cmp.Or(object.GetLabels()[clusterv1.ClusterNameLabel], OwnerName(object, clusterv1.GroupVersion.WithKind(clusterv1.ClusterKind)))
-}
-
-// OwnerName returns the name of an object's owner of a kind, or "". Unlike Cluster API's
-// GetOwner functions it reads nothing, so it serves watches, and owners that are gone.
-func OwnerName(object client.Object, kind schema.GroupVersionKind) string {
-	for _, owner := range object.GetOwnerReferences() {
-		if schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind() == kind.GroupKind() {
-			return owner.Name
-		}
-	}
-	return ""
 }
 
 func copyOf(object client.Object) client.Object {

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/controller"
@@ -75,22 +76,19 @@ func (k *Kind[T]) names(machinePool *clusterv1.MachinePool, pool client.Object) 
 	return ref.Kind == k.pool && ref.Name == pool.GetName()
 }
 
-// RestoreOwner makes a pool an owner of a member again. A restore from backup drops the reference, or leaves a stale one.
-func (k *Kind[T]) RestoreOwner(ctx context.Context, c client.Client, pool client.Object, m Member[T]) error {
+// Restore gives a member's infrastructure machine back its finalizer or else its owner reference, which a restore from
+// backup drops. The pool does so because it also removes that finalizer.
+func (k *Kind[T]) Restore(ctx context.Context, c client.Client, pool client.Object, m Member[T]) error {
 	if m.Deleting() || m.Paused() || !pool.GetDeletionTimestamp().IsZero() {
 		return nil
 	}
-	return ensureOwner(ctx, c, m.Infra, k.OwnerReference(pool))
-}
-
-func ensureOwner(ctx context.Context, c client.Client, object client.Object, owner metav1.OwnerReference) error {
-	if util.HasExactOwnerRef(object.GetOwnerReferences(), owner) {
-		return nil
+	if controllerutil.ContainsFinalizer(m.Infra, k.finalizer) {
+		return controller.EnsureOwner(ctx, c, m.Infra, k.OwnerReference(pool))
 	}
-	owned := object.DeepCopyObject().(client.Object) //nolint:forcetypeassert // A copy has its original's type.
-	owned.SetOwnerReferences(util.EnsureOwnerRef(owned.GetOwnerReferences(), owner))
-	if err := c.Patch(ctx, owned, controller.Locked(object)); client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("making %s %s an owner of %s: %w", owner.Kind, owner.Name, object.GetName(), err)
+	held := m.Infra.DeepCopyObject().(client.Object) //nolint:forcetypeassert // A copy has its original's type.
+	controllerutil.AddFinalizer(held, k.finalizer)
+	if err := c.Patch(ctx, held, controller.Locked(m.Infra)); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("adding the finalizer of %s %s: %w", k.machine, held.GetName(), err)
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ func TestAPoolThatIsAppliedAgainJoinsItsDeletedMachinePool(t *testing.T) {
 	require.Equal(t, "workers", OwnerName(set))
 }
 
-func TestAPoolOwnsItsMachinesAgainAfterARestore(t *testing.T) {
+func TestAMachineGetsBackItsOwnerAndItsFinalizer(t *testing.T) {
 	pool := &infrav1.AKSMachinePool{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "workers", UID: "new"}}
 	current := AKS.OwnerReference(pool)
 	oldUID, oldVersion := current, current
@@ -36,8 +36,11 @@ func TestAPoolOwnsItsMachinesAgainAfterARestore(t *testing.T) {
 	for _, owners := range [][]metav1.OwnerReference{nil, {oldUID}, {oldVersion}} {
 		infra := &infrav1.AKSMachine{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "node", OwnerReferences: owners}}
 		api := workloadtest.NewAPI().WithObjects(infra).Build()
-		require.NoError(t, AKS.RestoreOwner(t.Context(), api, pool, Member[*infrav1.AKSMachine]{Infra: infra}))
-		require.NoError(t, api.Get(t.Context(), client.ObjectKeyFromObject(infra), infra))
+		for range 2 {
+			require.NoError(t, AKS.Restore(t.Context(), api, pool, Member[*infrav1.AKSMachine]{Infra: infra}))
+			require.NoError(t, api.Get(t.Context(), client.ObjectKeyFromObject(infra), infra))
+		}
+		require.Equal(t, []string{infrav1.AKSMachineFinalizer}, infra.Finalizers)
 		require.Equal(t, []metav1.OwnerReference{current}, infra.OwnerReferences)
 	}
 }

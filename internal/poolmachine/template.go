@@ -34,8 +34,7 @@ func Template(ctx context.Context, c client.Client, cluster *clusterv1.Cluster, 
 		return controller.Failed(infrav1.TemplateAvailableCondition, err), err
 	}
 	if cluster.DeletionTimestamp.IsZero() {
-		owner := metav1.OwnerReference{APIVersion: clusterv1.GroupVersion.String(), Kind: clusterv1.ClusterKind, Name: cluster.Name, UID: cluster.UID}
-		err = ensureOwner(ctx, c, into, owner)
+		err = controller.EnsureOwner(ctx, c, into, controller.ClusterOwner(cluster))
 	}
 	return controller.True(infrav1.TemplateAvailableCondition, infrav1.AvailableReason, ""), err
 }

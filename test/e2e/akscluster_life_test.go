@@ -82,6 +82,8 @@ func TestAKSClusterLife(t *testing.T) {
 		w.Until("the kubeconfig to return", func() bool { return w.Exists("Secret", "-kubeconfig") })
 		assert.Contains(t, requireKubeconfigWorks(w), "client-certificate-data")
 		assert.Equal(t, clusterv1.ClusterSecretType, harness.Get[corev1.Secret](w, "-kubeconfig").Type)
+		w.Patch("Secret", "-kubeconfig", "metadata: {ownerReferences: null}")
+		w.Until("its owner to return", func() bool { return len(harness.Get[corev1.Secret](w, "-kubeconfig").OwnerReferences) == 1 })
 	})
 
 	step(t, w, "an update waits for a pool's operation and names its fields", func(t *testing.T, w *harness.World) {
