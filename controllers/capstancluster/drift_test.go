@@ -2,6 +2,8 @@ package capstancluster
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,6 +13,7 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/drift"
 	"github.com/capstan-provider/capstan/test/azuresim"
 	"github.com/capstan-provider/capstan/test/azuretest"
 )
@@ -53,7 +56,7 @@ func (r meddledRig) requireSettled(texts ...string) {
 	assert.Empty(r, r.writes())
 	if len(texts) == 0 {
 		assert.Nil(r, conditions.Get(r.object(), infrav1.AzureDiffersCondition))
-		assert.NotContains(r, r.object().Annotations, infrav1.UnconfirmedWritesAnnotation)
+		assert.Subset(r, []string{"networkSecurityGroups/prod-nodes"}, slices.Collect(maps.Keys(drift.Load(r.object()))))
 		return
 	}
 	r.requireProblem(infrav1.AzureDiffersCondition, infrav1.ValueNotKeptReason, texts...)
@@ -274,4 +277,33 @@ func TestARuleWhoseDuplicatesAzureFoldsIsAsWanted(t *testing.T) {
 	r.requireReady()
 	r.requireEachWrittenOnce()
 	r.requireSettled()
+}
+
+func TestATagThatTheCloudProviderPutsBackIsReportedAndLeft(t *testing.T) {
+	const nodeGroupID = networkID + "/networkSecurityGroups/prod-nodes"
+	r := newMeddledRig(t, publicSpec(), infrav1.Tags{"env": "staging"})
+	r.requireReady()
+	r.setTag("env", "production")
+	r.requireReady()
+	r.later()
+	assert.JSONEq(t, `"production"`, r.field(nodeGroupID, "tags", "env"))
+
+	r.writes()
+	r.set(nodeGroupID, `"staging"`, "tags", "env")
+	r.later()
+	assert.Empty(t, r.writes())
+	r.requireSettled(`tags.env: "staging" -> "production" (Azure did not keep it, or the cloud provider`)
+
+	r.set(nodeGroupID, `"somebody's"`, "tags", "env")
+	r.later()
+	assert.JSONEq(t, `"production"`, r.field(nodeGroupID, "tags", "env"), "any other value is drift")
+	for range 4 {
+		r.set(nodeGroupID, `null`, "tags", "env")
+		r.later()
+		assert.JSONEq(t, `"production"`, r.field(nodeGroupID, "tags", "env"), "the cloud provider removes no tag")
+	}
+
+	r.edit(func(spec *infrav1.CapstanClusterSpec) { spec.Tags = nil })
+	r.requireSettled()
+	assert.NotContains(t, r.object().Annotations, infrav1.UnconfirmedWritesAnnotation)
 }

@@ -19,6 +19,8 @@ type Difference struct {
 	Have, Want json.RawMessage
 	// Hidden values come from a patch, which may hold a secret such as a proxy's password.
 	Hidden bool
+	// Contested is set for a tag that the cloud provider writes too, with the value that it had when its VM was made.
+	Contested bool
 }
 
 // Between returns the difference of two plain values.
@@ -47,7 +49,11 @@ func (d Difference) String() string {
 func Describe(settled []Difference) []string {
 	var texts []string
 	for _, difference := range settled {
-		texts = append(texts, difference.String()+" (Azure did not keep it)")
+		why := "Azure did not keep it"
+		if difference.Contested {
+			why += ", or the cloud provider set it back"
+		}
+		texts = append(texts, difference.String()+" ("+why+")")
 	}
 	return texts
 }

@@ -70,7 +70,7 @@ func (r Record) Sent(resource string, carried, answered []Difference) {
 	maps.Copy(next, last)
 	for _, difference := range carried {
 		sent := outcome{undone: min(last[difference.key()].undone+1, maxUndone)}
-		if sent.undone == maxUndone {
+		if sent.undone == maxUndone || difference.Contested {
 			sent.left = digest(difference.Have)
 		}
 		next[difference.key()] = sent
@@ -83,9 +83,15 @@ func (r Record) Sent(resource string, carried, answered []Difference) {
 }
 
 // Seen takes all the differences of a resource whose last operation has ended well. Any other field is as
-// wanted, so a later difference in it is somebody's change.
-func (r Record) Seen(resource string, differences []Difference) {
+// wanted, so a later difference in it is somebody's change. But a contested one may yet get back the value
+// that a write replaced, so that is remembered.
+func (r Record) Seen(resource string, differences []Difference, contested ...Difference) {
 	next := Writes{}
+	for _, field := range contested {
+		if left := r[resource][field.key()].left; left != "" {
+			next[field.key()] = outcome{left: left}
+		}
+	}
 	for _, difference := range differences {
 		if sent, found := r[resource][difference.key()]; found {
 			next[difference.key()] = sent

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/drift"
@@ -21,6 +22,8 @@ type Wanted[P any] struct {
 	Zones []string
 	// TagLimits is set for a type that takes fewer tags than others do.
 	TagLimits *TagLimits
+	// SharesTags is set if the cloud provider writes the cluster's tags to it too.
+	SharesTags bool
 	// Shape sets what is ours in the properties, which are Azure's or else empty, and leaves the rest.
 	// If it changes nothing, nothing is written.
 	Shape func(*P) error
@@ -99,7 +102,7 @@ func atRest[P any](current *document, owner Owner, want Wanted[P]) *Resource[P] 
 		return nil
 	}
 	next, err := plan(current, owner, want)
-	if err != nil || !owner.Journal.atRest(want.ID, next.differences, next.leftOut) {
+	if err != nil || !owner.Journal.atRest(want.ID, next.differences, next.contested, next.leftOut) {
 		return nil
 	}
 	// plan has decoded it before.
@@ -120,6 +123,8 @@ type planned[P any] struct {
 	body Resource[P]
 	// differences are how an existing resource differs from it.
 	differences []drift.Difference
+	// contested are the tags that the cloud provider may yet set back.
+	contested []drift.Difference
 	// leftOut words the tags that its type does not take.
 	leftOut []string
 }
@@ -155,5 +160,21 @@ func plan[P any](current *document, owner Owner, want Wanted[P]) (next planned[P
 	if current != nil {
 		next.differences = differences("", before, after)
 	}
+	if want.SharesTags {
+		next.contest(owner.Tags)
+	}
 	return next, err
+}
+
+// contest marks the differences that the cloud provider could have made. It sets tags, and removes none.
+func (p *planned[P]) contest(tags map[string]string) {
+	for key, value := range azure.MergeTags(tags) {
+		tag := drift.Between("tags."+key, value, value)
+		p.contested = append(p.contested, tag)
+		for i, difference := range p.differences {
+			if strings.EqualFold(difference.Field, tag.Field) {
+				p.differences[i].Contested = difference.Have != nil
+			}
+		}
+	}
 }

@@ -57,11 +57,11 @@ func shortName(id string) string {
 
 // atRest takes the differences of a healthy resource, and reports whether none of them calls for a write.
 // leftOut words what is not even asked of it.
-func (j *Journal) atRest(id string, differences []drift.Difference, leftOut []string) bool {
+func (j *Journal) atRest(id string, differences, contested []drift.Difference, leftOut []string) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	name := shortName(id)
-	j.record.Seen(name, differences)
+	j.record.Seen(name, differences, contested...)
 	due, settled := j.record[name].Split(differences)
 	if len(due) == 0 {
 		j.unkept[name] = append(drift.Describe(settled), leftOut...)
