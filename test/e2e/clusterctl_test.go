@@ -122,6 +122,7 @@ func (j *journey) generateEveryFlavor(t *testing.T) {
 		_, err := w.DryRun(manifest)
 		require.NoError(t, err, flavor)
 	}
+	require.Equal(t, w.Generate("aks", 2).Objects, w.Generate("", 2).Objects, "the default flavor")
 }
 
 // administrator is a view of the manager's namespace, where identities have their Secrets.

@@ -19,6 +19,8 @@ type cluster struct {
 	flavor string
 	// create brings it up from the released flavor, and fills in groups, drains and preserved.
 	create func(*cluster, *harness.World)
+	// update, if set, applies what has changed in the flavor since the release.
+	update func(*harness.World)
 	world  *harness.World
 
 	groups    []group
@@ -78,8 +80,11 @@ func (c *cluster) assertUndisturbed(w *harness.World) {
 }
 
 func (c *cluster) operate(w *harness.World) {
+	if c.update != nil {
+		c.update(w)
+	}
 	c.resize(w, +1)
-	require.Subset(w.T, nodes(w), c.nodes, "growing must replace no node")
+	require.Subset(w.T, nodes(w), c.nodes, "neither the update nor growing may replace a node")
 	for _, d := range c.drains {
 		d.app.For(w).DeleteBudget()
 	}

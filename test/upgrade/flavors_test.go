@@ -5,6 +5,8 @@ package upgrade
 import (
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -122,7 +124,11 @@ func createMachineDeployment(c *cluster, w *harness.World) {
 
 // createFromClass leaves the released ClusterClass in place, as an upgrade does.
 func createFromClass(c *cluster, w *harness.World) {
-	w.Apply(w.Generate(c.flavor, 1))
+	flavor := w.Generate(c.flavor, 1)
+	if c.flavor == "machineset-topology" {
+		flavor = flavor.Edit("Cluster", "", "spec: {topology: {workers: {machineDeployments: [{class: machinedeployment, name: deployed, replicas: 1}]}}}")
+	}
+	w.Apply(flavor)
 	w.WaitCondition("Cluster", "", clusterv1.ClusterAvailableCondition, "True")
 	topology := harness.Get[clusterv1.Cluster](w, "").Spec.Topology.Workers.MachinePools
 	var pools []clusterv1.MachinePool
@@ -139,4 +145,23 @@ func createFromClass(c *cluster, w *harness.World) {
 			require.NoError(w.T, w.Client.Patch(w.Ctx, w.Ref("Cluster", ""), client.RawPatch(types.JSONPatchType, patch)))
 		}})
 	}
+}
+
+func updateSelector(w *harness.World) {
+	w.Apply(w.Generate("machinedeployment", 1).Only("MachineDeployment", ""))
+	w.Until("the new selector", func() bool {
+		return strings.Contains(harness.Get[clusterv1.MachineDeployment](w, "-workers").Status.Selector, clusterv1.MachineDeploymentNameLabel)
+	})
+	require.Len(w.T, harness.List[clusterv1.MachineSetList](w).Items, 1)
+}
+
+func updateVMClass(w *harness.World) {
+	class, err := os.ReadFile(filepath.Join(harness.Root(), "templates", "clusterclass-capstan-vm.yaml"))
+	require.NoError(w.T, err)
+	before := harness.List[clusterv1.MachineDeploymentList](w).Items[0].Spec.Template.Spec.Bootstrap.ConfigRef.Name
+	w.Kubectl(string(class), "apply", "--server-side", "--force-conflicts", "-f", "-")
+	w.Until("the MachineDeployment to follow the new class", func() bool {
+		return strings.Contains(w.Kubectl("", "get", "kubeadmconfigtemplate", before, "-o", "jsonpath={.metadata.annotations}"), "capstan-vm-machinedeployment")
+	})
+	require.Len(w.T, harness.List[clusterv1.MachineSetList](w).Items, 1)
 }

@@ -23,9 +23,9 @@ func TestUpgrade(t *testing.T) {
 	clusters := []*cluster{
 		{flavor: "aks", create: createAKS},
 		{flavor: "machineset", create: createMachineSets},
-		{flavor: "machinedeployment", create: createMachineDeployment},
+		{flavor: "machinedeployment", create: createMachineDeployment, update: updateSelector},
 		{flavor: "aks-topology", create: createFromClass},
-		{flavor: "machineset-topology", create: createFromClass},
+		{flavor: "machineset-topology", create: createFromClass, update: updateVMClass},
 	}
 	for _, c := range clusters {
 		c.world = provider.sandbox.World(t, c.flavor)
