@@ -15,7 +15,17 @@ func (k *kubelets) syncPod(ctx context.Context, pod *corev1.Pod, host health, ha
 	pods := k.client.CoreV1().Pods(pod.Namespace)
 	// The pod garbage collector would remove the pods of a deleted Node too, but only after a minute.
 	orphaned := !host.isPoweredOn() && !hasNode
-	if orphaned || (host.isPoweredOn() && pod.DeletionTimestamp != nil) {
+	stopping := host.isPoweredOn() && pod.DeletionTimestamp != nil
+	finished := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+	if stopping && !finished && len(pod.Finalizers) > 0 {
+		// A kubelet reports that the containers have ended. Only on a pod that a finalizer holds would anyone see it.
+		pod = pod.DeepCopy()
+		pod.Status.Phase = corev1.PodSucceeded
+		setReady(pod, false)
+		_, err := pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+		return err
+	}
+	if orphaned || stopping {
 		if ptr.Deref(pod.DeletionGracePeriodSeconds, 1) == 0 {
 			return nil // Only finalizers hold it.
 		}
@@ -24,7 +34,6 @@ func (k *kubelets) syncPod(ctx context.Context, pod *corev1.Pod, host health, ha
 			Preconditions:      metav1.NewUIDPreconditions(string(pod.UID)),
 		})
 	}
-	finished := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 	if finished || isReady(pod) == (host == ready) {
 		return nil
 	}
