@@ -20,7 +20,7 @@ linters:
     depguard:
       rules:
         azure-sdk:
-          files: ["$all", "!**/internal/azure/**", "!$test"]
+          files: ["$all", "!**/internal/azure/**", "!**/test/realazure/**", "!$test"]
           deny:
             - pkg: github.com/Azure/azure-sdk-for-go
               desc: only internal/azure imports the Azure SDK

@@ -12,18 +12,8 @@ import (
 	"time"
 
 	"github.com/capstan-provider/capstan/test/harness"
+	"github.com/capstan-provider/capstan/test/story"
 )
-
-// chapter is one story. Its file registers it from init.
-type chapter struct {
-	order   int
-	name    string
-	title   string
-	cluster func(*harness.World) harness.Manifest
-	tell    func(*story)
-}
-
-var chapters []chapter
 
 func main() {
 	if err := run(os.Args[1:]); err != nil {
@@ -48,19 +38,19 @@ func run(names []string) error {
 	if err != nil || !strings.Contains(providers, "infrastructure-capstan") {
 		return fmt.Errorf("clusterctl did not install Capstan: %s", providers)
 	}
-	show(providers)
+	story.Show(providers)
 
 	fmt.Println("Applying a cluster for each chapter, made with clusterctl generate cluster.")
-	stories := make([]*story, len(chosen))
+	stories := make([]*story.Story, len(chosen))
 	for i, c := range chosen {
 		if stories[i], err = begin(sandbox, c, started); err != nil {
 			return err
 		}
 	}
 	for i, s := range stories {
-		fmt.Printf("\n== %d. %s ==\n", i+1, s.chapter.title)
-		if err := s.tell(); err != nil {
-			return err
+		fmt.Printf("\n== %d. %s ==\n", i+1, chosen[i].title)
+		if !s.Run(func() { chosen[i].tell(s) }) {
+			return fmt.Errorf("a check in the chapter %q did not hold", chosen[i].name)
 		}
 	}
 	fmt.Printf("\nEvery step was checked and passed, in %s. Azure was simulated; all else was real.\n", time.Since(started).Round(time.Second))

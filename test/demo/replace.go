@@ -6,6 +6,7 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/test/harness"
+	"github.com/capstan-provider/capstan/test/story"
 )
 
 func init() {
@@ -17,21 +18,21 @@ func zonalPool(w *harness.World) harness.Manifest {
 		Edit("AKSMachinePool", "-workers", `spec: {templateRef: null, machine: {vmSize: Standard_D4s_v5, zones: ["1", "2"]}}`)
 }
 
-func replacePool(s *story) {
-	s.say("An AKS cluster with two workers in two zones gets a Deployment that must keep one pod up.")
+func replacePool(s *story.Story) {
+	s.Say("An AKS cluster with two workers in two zones gets a Deployment that must keep one pod up.")
 	s.WaitMachines("-workers", 2)
 	s.WaitReady("AKSMachinePool", "-workers")
 	app := s.App("shop", 2, 1, corev1.PodSpec{NodeSelector: map[string]string{infrav1.AKSPoolLabel: s.Name + "-workers"}})
 	showPlacement(app)
 
-	s.say("Azure cannot resize a pool. A server-side dry run says what the edit would do:")
-	larger := s.manifest.Only("AKSMachinePool", "-workers").Edit("", "", `spec: {machine: {vmSize: Standard_D8s_v5, zones: ["1"]}}`)
+	s.Say("Azure cannot resize a pool. A server-side dry run says what the edit would do:")
+	larger := s.Manifest.Only("AKSMachinePool", "-workers").Edit("", "", `spec: {machine: {vmSize: Standard_D8s_v5, zones: ["1"]}}`)
 	plan, err := s.DryRun(larger)
 	require.NoError(s, err)
 	require.Contains(s, plan, "replaces 2 nodes")
-	show(plan)
+	story.Show(plan)
 
-	s.say("Applying it. Capstan makes a new pool, waits for its nodes, then drains and deletes the old one.")
+	s.Say("Applying it. Capstan makes a new pool, waits for its nodes, then drains and deletes the old one.")
 	since := s.Mark()
 	s.Apply(larger)
 	s.WaitReady("AKSMachinePool", "-workers")
@@ -41,9 +42,9 @@ func replacePool(s *story) {
 	writes := s.Writes("", "").After(since).Accepted()
 	require.Len(s, writes, 2)
 	require.Contains(s, writes[1].URL, "ignore-pod-disruption-budget=false")
-	s.showRequests(writes)
+	s.ShowRequests(writes)
 
-	s.say("The pods moved once, within their budget, and their node selector still matches.")
+	s.Say("The pods moved once, within their budget, and their node selector still matches.")
 	s.Until("both pods to run", func() bool { return len(app.Pods()) == 2 })
 	for _, pod := range app.Pods() {
 		require.Contains(s, pod.Spec.NodeName, pools[0].Name)
@@ -53,6 +54,6 @@ func replacePool(s *story) {
 
 func showPlacement(app *harness.App) {
 	for _, pod := range app.Pods() {
-		show(pod.Name + " runs on " + pod.Spec.NodeName)
+		story.Show(pod.Name + " runs on " + pod.Spec.NodeName)
 	}
 }

@@ -49,7 +49,8 @@ func (w *World) App(name string, replicas, minAvailable int, placement corev1.Po
 	app := &App{Name: name, Budget: "default/" + name, w: w, workload: w.Workload()}
 	meta := metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: name}
 	selector := &metav1.LabelSelector{MatchLabels: map[string]string{"app": name}}
-	placement.Containers = []corev1.Container{{Name: "app", Image: "app"}}
+	// A real node can pull this one, and it runs until it is stopped.
+	placement.Containers = []corev1.Container{{Name: "app", Image: "mcr.microsoft.com/oss/kubernetes/pause:3.6"}}
 	require.NoError(w.T, app.workload.Create(w.Ctx, &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{
 		Replicas: new(int32(replicas)), Selector: selector,
 		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: selector.MatchLabels}, Spec: placement},

@@ -20,6 +20,7 @@ import (
 var apiVersions = map[string]string{
 	"microsoft.containerservice": "2026-01-01", "microsoft.compute": "2024-11-01", "microsoft.network": "2025-03-01",
 	"privatednszones": "2024-06-01", "microsoft.authorization": "2020-05-01", "microsoft.managedidentity": "2023-01-31",
+	"disks": "2024-03-02",
 }
 
 // GroupID is the ID of the cluster's resource group.
@@ -42,7 +43,7 @@ func (w *World) AgentPoolID(name string) string { return w.ManagedClusterID() + 
 
 func (w *World) send(method, path, body string) (int, []byte) {
 	w.T.Helper()
-	request, err := http.NewRequestWithContext(w.Ctx, method, w.Env["SIM_URL"]+path, strings.NewReader(body))
+	request, err := http.NewRequestWithContext(w.Ctx, method, w.ResourceManager+path, strings.NewReader(body))
 	require.NoError(w.T, err)
 	request.Header.Set("Authorization", "Bearer "+w.Env["SIM_TOKEN"])
 	request.Header.Set("Content-Type", "application/json")
@@ -70,19 +71,24 @@ func SimPost[V any](w *World, path string, value V) {
 	w.Sim(http.MethodPost, path, string(body))
 }
 
-// TryARM calls Resource Manager behind the manager's back. It adds an api-version if the path has none.
+// WithAPIVersion adds an api-version to a path that has no query.
+func WithAPIVersion(path string) string {
+	if strings.Contains(path, "?") {
+		return path
+	}
+	version := "2021-04-01"
+	for segment := range strings.SplitSeq(strings.ToLower(path), "/") {
+		if known := apiVersions[segment]; known != "" {
+			version = known
+		}
+	}
+	return path + "?api-version=" + version
+}
+
+// TryARM calls Resource Manager behind the manager's back. The path needs no api-version.
 func (w *World) TryARM(method, path, body string) (status int, answer *unstructured.Unstructured) {
 	w.T.Helper()
-	if !strings.Contains(path, "?") {
-		version := "2021-04-01"
-		for segment := range strings.SplitSeq(strings.ToLower(path), "/") {
-			if known := apiVersions[segment]; known != "" {
-				version = known
-			}
-		}
-		path += "?api-version=" + version
-	}
-	status, raw := w.send(method, path, w.Expand(body))
+	status, raw := w.send(method, WithAPIVersion(path), w.Expand(body))
 	answer = &unstructured.Unstructured{}
 	if len(bytes.TrimSpace(raw)) > 0 {
 		require.NoError(w.T, json.Unmarshal(raw, &answer.Object), string(raw))

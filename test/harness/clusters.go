@@ -10,9 +10,11 @@ import (
 	"strings"
 
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/cluster-api/util/labels/format"
+	"sigs.k8s.io/cluster-api/util/secret"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -119,16 +121,24 @@ func (w *World) WaitForgotten() {
 	}
 }
 
-// Workload returns an administrator's client of the world's cluster. It works while the cluster is unreachable.
-func (w *World) Workload() client.WithWatch {
+// Kubeconfig is an administrator's, of the world's cluster. The simulator's works while the cluster is unreachable.
+func (w *World) Kubeconfig() (kubeconfig []byte) {
 	w.T.Helper()
-	var kubeconfig []byte
+	if !w.Simulated() {
+		return Get[corev1.Secret](w, "-kubeconfig").Data[secret.KubeconfigDataName]
+	}
 	w.Until("the cluster's API server", func() bool {
 		var status int
 		status, kubeconfig = w.send(http.MethodGet, "/sim/kubeconfig?cluster="+w.Name, "")
 		return status == http.StatusOK
 	})
-	workload, err := NewClient(kubeconfig)
+	return kubeconfig
+}
+
+// Workload returns a client with that kubeconfig.
+func (w *World) Workload() client.WithWatch {
+	w.T.Helper()
+	workload, err := NewClient(w.Kubeconfig())
 	require.NoError(w.T, err)
 	return workload
 }
@@ -165,7 +175,9 @@ func (w *World) Report() string {
 		}
 	}
 	last := func(all []string, count int) []string { return all[max(0, len(all)-count):] }
-	lines = slices.Concat(lines, []string{"Warnings:"}, last(w.Events("Warning"), 8),
-		[]string{"Last writes to Azure:"}, last(w.Writes("", "").Lines(), 15), []string{"Last errors logged:"}, last(logged, 5))
+	lines = slices.Concat(lines, []string{"Warnings:"}, last(w.Events("Warning"), 8), []string{"Last errors logged:"}, last(logged, 5))
+	if w.Simulated() {
+		lines = slices.Concat(lines, []string{"Last writes to Azure:"}, last(w.Writes("", "").Lines(), 15))
+	}
 	return strings.ReplaceAll(strings.Join(lines, "\n"), "/subscriptions/"+w.Subscription, "")
 }

@@ -28,7 +28,7 @@ type restarts struct {
 func (w *World) RestartManager() {
 	w.T.Helper()
 	var err error
-	for restarted := false; !restarted; time.Sleep(pollInterval) {
+	for restarted := false; !restarted; time.Sleep(PollInterval) {
 		w.restarts.mu.Lock()
 		if restarted = w.restarts.holders == 0; restarted {
 			_, err = w.Run("", "sandbox", "restart-manager", "--dir", w.Dir)

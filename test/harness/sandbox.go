@@ -39,8 +39,9 @@ type Sandbox struct {
 	Env map[string]string
 	// Client is an administrator of the management cluster.
 	Client client.WithWatch
-	// HTTP trusts the simulator.
-	HTTP *http.Client
+	// ResourceManager is the simulator's URL, and HTTP trusts it. In a sandbox without one, the caller sets both.
+	ResourceManager string
+	HTTP            *http.Client
 
 	restarts restarts
 	process  *exec.Cmd
@@ -107,9 +108,12 @@ func Attach(dir string) (*Sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	sandbox := &Sandbox{Dir: dir, Env: env}
+	sandbox := &Sandbox{Dir: dir, Env: env, ResourceManager: env["SIM_URL"]}
 	if sandbox.Client, err = NewClient(kubeconfig); err != nil {
 		return nil, err
+	}
+	if !sandbox.Simulated() {
+		return sandbox, nil
 	}
 	ca, err := os.ReadFile(env["SIM_CA"])
 	if err != nil {
@@ -120,6 +124,9 @@ func Attach(dir string) (*Sandbox, error) {
 	sandbox.HTTP = &http.Client{Timeout: time.Minute, Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
 	return sandbox, nil
 }
+
+// Simulated reports whether the sandbox has the simulator, and with it the control endpoints.
+func (s *Sandbox) Simulated() bool { return s.Env["SIM_URL"] != "" }
 
 // Stop ends a sandbox that Start began, and waits for all its processes. Its logs stay.
 func (s *Sandbox) Stop() {

@@ -18,7 +18,8 @@ import (
 // Patience is how long anything is waited for. It is generous, since a passing test never uses it up.
 var Patience = 4 * time.Minute
 
-const pollInterval = 300 * time.Millisecond
+// PollInterval is the pause between two looks.
+var PollInterval = 300 * time.Millisecond
 
 // T is the part of testing.T that the harness needs, so that the demo can stand in for a test.
 type T interface {
@@ -84,10 +85,10 @@ func (w *World) Eventually(what string, check func() error) {
 	w.T.Helper()
 	deadline := time.Now().Add(Patience)
 	for err := check(); err != nil; err = check() {
-		if time.Now().After(deadline) {
+		if time.Now().After(deadline) || w.Ctx.Err() != nil {
 			require.FailNow(w.T, "Gave up waiting for "+what, "last seen: %v", err)
 		}
-		time.Sleep(pollInterval)
+		time.Sleep(PollInterval)
 	}
 }
 

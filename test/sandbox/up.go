@@ -60,6 +60,7 @@ func upOptions(args []string) (o stack.Options, err error) {
 	flags.DurationVar(&o.Simulator.ListLag, "list-lag", 0, "how long a new Azure resource stays out of lists")
 	flags.BoolVar(&o.Simulator.RateLimits, "rate-limits", false, "enforce Azure's documented rate limits")
 	flags.StringVar(&o.AzureFrom, "azure-from", "", "directory of a running sandbox whose simulated Azure this one uses")
+	flags.BoolVar(&o.WithoutAzure, "without-azure", false, "run no simulator, and let the managers reach any host")
 	flags.StringVar(&o.Bin, "bin", "", "directory of programs (default: this program's)")
 	flags.StringVar(&o.Source, "source", "", "checkout to install (default: the parent of --bin)")
 	flags.StringVar(&o.Release, "release", "", "version directory of a provider repository to install instead of the checkout")

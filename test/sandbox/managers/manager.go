@@ -204,12 +204,12 @@ func (m *Manager) launch(ctx context.Context) error {
 		"--health-addr=" + process.Address(m.healthPort),
 		"--diagnostics-address=" + process.Address(m.diagnosticsPort),
 	}, m.provider.ExtraArgs)
+	env := slices.Concat(m.pod.env, []string{"TMPDIR=" + m.dir})
+	if proxy := m.options.ProxyURL; proxy != "" {
+		env = append(env, "HTTPS_PROXY="+proxy, "HTTP_PROXY="+proxy, "NO_PROXY=", "no_proxy=")
+	}
 	p, err := process.Start(process.Spec{
-		Name: m.provider.Name, Path: m.binary(), Args: args,
-		Env: slices.Concat(m.pod.env, []string{
-			"TMPDIR=" + m.dir,
-			"HTTPS_PROXY=" + m.options.ProxyURL, "HTTP_PROXY=" + m.options.ProxyURL, "NO_PROXY=", "no_proxy=",
-		}),
+		Name: m.provider.Name, Path: m.binary(), Args: args, Env: env,
 		LogFile: filepath.Join(m.options.LogDir, m.provider.Name+".log"),
 	})
 	if err != nil {

@@ -41,7 +41,7 @@ type Options struct {
 	Cluster          *management.Cluster
 	Providers        []Provider
 	StateDir, LogDir string
-	// ProxyURL receives every request that a manager makes to a host other than loopback.
+	// ProxyURL, if set, receives every request that a manager makes to a host other than loopback.
 	ProxyURL string
 	Log      logr.Logger
 }

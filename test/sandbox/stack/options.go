@@ -35,7 +35,9 @@ type Options struct {
 	ManagerArgs []string
 	// AzureFrom, if set, is the directory of another sandbox whose simulator and guests this one uses.
 	AzureFrom string
-	Log       logr.Logger
+	// WithoutAzure leaves out the simulator and its identity, and lets the managers reach any host.
+	WithoutAzure bool
+	Log          logr.Logger
 }
 
 const (

@@ -26,7 +26,7 @@ type Sandbox struct {
 	Env     map[string]string
 	Cluster *management.Cluster
 	Capstan *managers.Manager
-	// Simulator is nil when the sandbox uses another's.
+	// Simulator is nil when the sandbox has none of its own.
 	Simulator *azuresim.Simulator
 
 	options      Options
@@ -57,14 +57,18 @@ func Up(ctx context.Context, options Options) (*Sandbox, error) {
 	for _, step := range []struct {
 		announcement string
 		run          func(context.Context) error
+		simulates    bool
 	}{
-		{"Starting the management cluster", s.startCluster},
-		{"Connecting to the simulated Azure", s.connectAzure},
-		{"Installing Cluster API and Capstan with clusterctl", s.install},
-		{"Starting the managers", s.startManagers},
-		{"Creating the identity " + identityName, s.createIdentity},
-		{"Writing " + envfile.Path(options.Dir), s.publish},
+		{"Starting the management cluster", s.startCluster, false},
+		{"Connecting to the simulated Azure", s.connectAzure, true},
+		{"Installing Cluster API and Capstan with clusterctl", s.install, false},
+		{"Starting the managers", s.startManagers, false},
+		{"Creating the identity " + identityName, s.createIdentity, true},
+		{"Writing " + envfile.Path(options.Dir), s.publish, false},
 	} {
+		if step.simulates && options.WithoutAzure {
+			continue
+		}
 		options.Log.Info(step.announcement)
 		if err := step.run(ctx); err != nil {
 			s.Close()
