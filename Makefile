@@ -4,6 +4,8 @@ SHELL := bash
 
 TOOLS := go run ./test/tools install
 GO_BUILD := go build -ldflags='-s -w'
+# The modules in test/neighbours only pin programs, and have no code.
+MODULES := . test/conformance
 GENERATED := api/v1beta1/zz_generated.deepcopy.go config/crd config/rbac/role.yaml config/webhook/manifests.yaml docs/api.md docs/conditions.md
 
 # RUN picks end-to-end tests by name, as go test -run does. PARALLEL is how many run at once.
@@ -52,11 +54,11 @@ bench: build ## Measure the cost at 100 and 1,000 machines, in about half an hou
 .PHONY: lint
 lint: ## Run golangci-lint on all code, tests too.
 	$(TOOLS) golangci-lint
-	bin/golangci-lint run ./...
+	for module in $(MODULES); do (cd $$module && '$(CURDIR)/bin/golangci-lint' run ./...); done
 
 .PHONY: vet
 vet: ## Type-check all code with go vet.
-	go vet -tags e2e ./...
+	for module in $(MODULES); do go vet -C $$module -tags e2e ./...; done
 
 .PHONY: generate
 generate: ## Regenerate deep copies, CRDs, RBAC, the webhook configuration and the reference pages.
