@@ -134,7 +134,11 @@ func (c *call) preparePublicIP(r *resource, body document) *refusal {
 	body.set("properties.ipAddress", r.body.value("properties.ipAddress"))
 	for !body.has("properties.ipAddress") {
 		c.lastPublicIP = c.lastPublicIP.Next()
-		if host := c.lastPublicIP.As4()[3]; host != 0 && host != 255 {
+		switch host := c.lastPublicIP.As4()[3]; {
+		case host == 0 || host == 255:
+		case c.behaviour.DocumentationAddresses:
+			body.set("properties.ipAddress", netip.AddrFrom4([4]byte{203, 0, 113, host}).String())
+		default:
 			body.set("properties.ipAddress", c.lastPublicIP.String())
 		}
 	}

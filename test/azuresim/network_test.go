@@ -136,6 +136,8 @@ func TestAddresses(t *testing.T) {
 	public := w.put(publicIPID, basePublicIP).body.text("properties.ipAddress")
 	require.True(t, netip.MustParseAddr(public).IsLoopback())
 	require.Equal(t, public, w.put(publicIPID, basePublicIP).body.text("properties.ipAddress"))
+	w.behave(Behaviour{DocumentationAddresses: true})
+	require.Regexp(t, `^203\.0\.113\.`, w.put(publicIPID+"2", basePublicIP).body.text("properties.ipAddress"))
 
 	for i, want := range []string{"127.1.0.4", "127.1.0.5", "127.1.0.6"} {
 		nic := w.put(fmt.Sprint(nicID, i), nicWith(""))

@@ -66,6 +66,8 @@ type Behaviour struct {
 	CoreQuota int `json:"coreQuota,omitempty"`
 	// OldMinorsLongTermOnly ends community support for Kubernetes 1.34 and before.
 	OldMinorsLongTermOnly bool `json:"oldMinorsLongTermOnly,omitempty"`
+	// DocumentationAddresses gives new public IPs addresses in 203.0.113.0/24, which lead nowhere, for a client that refuses loopback.
+	DocumentationAddresses bool `json:"documentationAddresses,omitempty"`
 	// DrainMinutes is how long AKS tries to drain a node, in Azure minutes.
 	DrainMinutes int `json:"drainMinutes,omitempty"`
 }

@@ -36,6 +36,11 @@ func run(encoded string) error {
 	if err := configureLoopback(l.Addresses); err != nil {
 		return fmt.Errorf("configuring the loopback interface: %w", err)
 	}
+	if l.Hostname != "" {
+		if err := unix.Sethostname([]byte(l.Hostname)); err != nil {
+			return err
+		}
+	}
 	for _, address := range l.Addresses {
 		listener, err := net.Listen("tcp", address)
 		if err != nil {
@@ -43,11 +48,13 @@ func run(encoded string) error {
 		}
 		go relay(listener, func() (net.Conn, error) { return net.Dial("unix", l.socket(address)) })
 	}
-	listener, err := net.Listen("unix", l.socket(l.Serves))
-	if err != nil {
-		return err
+	if l.Serves != "" {
+		listener, err := net.Listen("unix", l.socket(l.Serves))
+		if err != nil {
+			return err
+		}
+		go relay(listener, func() (net.Conn, error) { return net.Dial("tcp", l.Serves) })
 	}
-	go relay(listener, func() (net.Conn, error) { return net.Dial("tcp", l.Serves) })
 
 	program := exec.Command(l.Path, l.Args...)
 	program.Env, program.Stdout, program.Stderr = l.Env, os.Stdout, os.Stderr

@@ -24,7 +24,9 @@ type Spec struct {
 	Path      string
 	Args, Env []string
 	LogFile   string
-	// Serves is the address, inside, that Namespace.Dial reaches.
+	// Hostname is this machine's if it is empty.
+	Hostname string
+	// Serves is the address, inside, that Namespace.Dial reaches, if any.
 	Serves string
 	// Reaches maps an IPv4 address and port, inside, to how it is reached from outside.
 	Reaches map[string]func() (net.Conn, error) `json:"-"`
@@ -82,7 +84,7 @@ func (n *Namespace) start() error {
 	command.Env, command.Stdout, command.Stderr = []string{specVariable + "=" + string(encoded)}, log, log
 	command.SysProcAttr = &syscall.SysProcAttr{
 		// The program ends with the first process of its PID namespace, and that ends with us.
-		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET | syscall.CLONE_NEWPID,
+		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET | syscall.CLONE_NEWPID | syscall.CLONE_NEWUTS,
 		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
 		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
 	}

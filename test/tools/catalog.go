@@ -10,6 +10,8 @@ const (
 	traefikVersion    = "3.7.1"
 	tiltVersion       = "0.36.3"
 	lintVersion       = "2.12.2"
+	tofuVersion       = "1.11.5"
+	azurermVersion    = "4.74.0"
 )
 
 const (
@@ -33,6 +35,7 @@ func catalog(p platform) map[string]source {
 		"kube-controller-manager": kubernetes(p, "kube-controller-manager", "kubernetes-server", "--version"),
 		"kube-scheduler":          kubernetes(p, "kube-scheduler", "kubernetes-server", "--version"),
 		"kubectl":                 kubernetes(p, "kubectl", "kubernetes-client", "version", "--client"),
+		"kubeadm":                 kubernetes(p, "kubeadm", "kubernetes-server", "version"),
 		"etcd": program{
 			version: etcdVersion, below: "4.0.0", versionArgs: []string{"--version"}, condaPackage: "etcd",
 			release: github("etcd-io/etcd", "v"+etcdVersion,
@@ -58,6 +61,18 @@ func catalog(p platform) map[string]source {
 			release: github("golangci/golangci-lint", "v"+lintVersion,
 				fmt.Sprintf("golangci-lint-%s-%s-%s.tar.gz", lintVersion, p.os, p.arch), "golangci-lint-"+lintVersion+"-checksums.txt"),
 		},
+		"tofu": program{
+			version: tofuVersion, below: "2.0.0", versionArgs: []string{"version"}, condaPackage: "opentofu",
+			release: github("opentofu/opentofu", "v"+tofuVersion,
+				fmt.Sprintf("tofu_%s_%s_%s.tar.gz", tofuVersion, p.os, p.arch), "tofu_"+tofuVersion+"_SHA256SUMS"),
+		},
+		"terraform-plugins": condaFiles{condaPackage: "terraform-provider-azurerm", version: azurermVersion, dir: "plugins"},
+		"cloud-init":        debianProgram{"cloud-init"},
+		"promtool":          debianProgram{"prometheus"},
+
+		"cloud-controller-manager": cloudProvider("cloud-controller-manager"),
+		"cloud-node-manager":       cloudProvider("cloud-node-manager"),
+		"kustomize-controller":     goProgram{in: "test/neighbours/kustomize-controller", module: "github.com/fluxcd/kustomize-controller"},
 
 		"capi-core":          goProgram{module: clusterAPIModule, pkg: "core"},
 		"capi-bootstrap":     goProgram{module: clusterAPIModule, pkg: "bootstrap/kubeadm"},
@@ -70,6 +85,16 @@ func catalog(p platform) map[string]source {
 			module: "github.com/cert-manager/cert-manager", version: "v1.21.3",
 			sum:     "h1:s5xNJPfWSiBWLAxMmXw8runfcXMVVWM4kcMpZ1OODbY=",
 			pattern: "deploy/crds/cert-manager.io_*.yaml",
+		},
+		"flux-kustomize-crds": moduleFiles{
+			module: "github.com/fluxcd/kustomize-controller", version: "v1.9.6",
+			sum:     "h1:XB+G3A0mky0j5uVHZWv4oSlS2RvZBoNIUhstIvY0JKE=",
+			pattern: "config/crd/bases/*.yaml",
+		},
+		"flux-source-crds": moduleFiles{
+			module: "github.com/fluxcd/source-controller", version: "v1.9.0",
+			sum:     "h1:5msg2yyjVYDULZos+2ve8MZzcSqTpusiXmrOeBhc9yY=",
+			pattern: "config/crd/bases/*.yaml",
 		},
 		"gateway-api-crds": moduleFiles{
 			module: "sigs.k8s.io/gateway-api", version: "v1.6.3",
@@ -90,4 +115,8 @@ func kubernetes(p platform, name, condaPackage string, versionArgs ...string) pr
 func github(repository, tag, asset, checksums string) release {
 	base := "https://github.com/" + repository + "/releases/download/" + tag + "/"
 	return release{url: base + asset, checksumsURL: base + checksums}
+}
+
+func cloudProvider(name string) goProgram {
+	return goProgram{in: "test/neighbours/cloud-provider-azure", module: "sigs.k8s.io/cloud-provider-azure", pkg: "cmd/" + name}
 }

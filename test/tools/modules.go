@@ -21,12 +21,12 @@ func download(ctx context.Context, workDir, query string) (module, error) {
 	return m, json.Unmarshal(printed, &m)
 }
 
-// required returns a module at the version that go.mod names.
-func (in *installer) required(ctx context.Context, modulePath string) (module, error) {
+// required returns a module at the version that the go.mod in workDir names.
+func (in *installer) required(ctx context.Context, workDir, modulePath string) (module, error) {
 	if m, ok := in.modules[modulePath]; ok {
 		return m, nil
 	}
-	m, err := download(ctx, "", modulePath)
+	m, err := download(ctx, workDir, modulePath)
 	if err == nil {
 		in.modules[modulePath] = m
 	}
@@ -35,13 +35,15 @@ func (in *installer) required(ctx context.Context, modulePath string) (module, e
 
 // goProgram is built from a module in go.mod.
 type goProgram struct {
+	// in is the directory of that go.mod, if it is not the product's.
+	in          string
 	module, pkg string
 	// versionVariable, if set, is a variable in the module that the linker sets to the module's version.
 	versionVariable string
 }
 
 func (p goProgram) locate(ctx context.Context, in *installer, name string) (string, error) {
-	m, err := in.required(ctx, p.module)
+	m, err := in.required(ctx, p.in, p.module)
 	if err != nil {
 		return "", err
 	}
@@ -51,7 +53,7 @@ func (p goProgram) locate(ctx context.Context, in *installer, name string) (stri
 		if p.versionVariable != "" {
 			ldflags += " -X " + p.module + "/" + p.versionVariable + "=" + m.Version
 		}
-		_, err := output(ctx, "", "go", "build", "-ldflags", ldflags, "-o", filepath.Join(dir, name), p.module+"/"+p.pkg)
+		_, err := output(ctx, p.in, "go", "build", "-ldflags", ldflags, "-o", filepath.Join(dir, name), path.Join(p.module, p.pkg))
 		return err
 	})
 	return filepath.Join(dir, name), err
@@ -88,7 +90,7 @@ func (f moduleFiles) locate(ctx context.Context, in *installer, name string) (st
 type clusterAPIRepository struct{}
 
 func (clusterAPIRepository) locate(ctx context.Context, in *installer, name string) (string, error) {
-	m, err := in.required(ctx, clusterAPIModule)
+	m, err := in.required(ctx, "", clusterAPIModule)
 	if err != nil {
 		return "", err
 	}

@@ -23,20 +23,15 @@ func (p program) locate(ctx context.Context, in *installer, name string) (string
 	if path, ok := p.onPath(ctx, name); ok {
 		return path, nil
 	}
-	condaKey, releaseKey := "conda-"+p.condaPackage+"-"+p.version, name+"-"+p.version
-	for _, key := range []string{condaKey, releaseKey} {
+	releaseKey := name + "-" + p.version
+	for _, key := range []string{condaKey(p.condaPackage, p.version), releaseKey} {
 		if dir, ok := in.cache.lookup(key); ok {
 			return filepath.Join(dir, "bin", name), nil
 		}
 	}
 
-	if micromamba, err := exec.LookPath("micromamba"); err == nil {
-		dir, err := in.cache.ensure(condaKey, func(dir string) error {
-			in.say("installing " + p.condaPackage + " " + p.version + " from conda-forge")
-			_, err := output(ctx, "", micromamba, "create", "--yes", "--quiet", "--prefix", dir,
-				"--override-channels", "--channel", "conda-forge", p.condaPackage+"=="+p.version)
-			return err
-		})
+	if _, err := exec.LookPath("micromamba"); err == nil {
+		dir, err := in.fromConda(ctx, p.condaPackage, p.version)
 		if err == nil {
 			return filepath.Join(dir, "bin", name), nil
 		}
