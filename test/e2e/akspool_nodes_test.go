@@ -50,7 +50,9 @@ func TestAKSPoolNodes(t *testing.T) {
 	workers, workersID := waitAKSPool(w, "-workers", 3), w.AgentPoolID("workers")
 
 	step(t, w, "each node is a Machine, and the Cluster owns the template", func(t *testing.T, w *harness.World) {
-		require.ElementsMatch(t, aksProviderIDs(workers), harness.Get[clusterv1.MachinePool](w, "-workers").Spec.ProviderIDList)
+		listed := func() []string { return harness.Get[clusterv1.MachinePool](w, "-workers").Spec.ProviderIDList }
+		w.Until("Cluster API to copy the provider IDs", func() bool { return len(listed()) == len(workers) })
+		require.ElementsMatch(t, aksProviderIDs(workers), listed())
 		for _, machine := range workers {
 			require.Equal(t, w.Name+"-workers", w.Node(machine).Labels[infrav1.AKSPoolLabel])
 			w.WaitReady("AKSMachine", machine.Name)
