@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -101,9 +100,8 @@ func (c *call) acceptDeletion(r *resource, p plan) reply {
 }
 
 func (c *call) announce(op *operation) {
-	provider, _, _ := strings.Cut(op.subject.kind.name, "/")
 	location := cmp.Or(op.subject.location(), c.find(op.subject.groupID()).location())
-	prefix := fmt.Sprintf("/subscriptions/%s/providers/%s/locations/%s/", c.subscription, provider, location)
+	prefix := fmt.Sprintf("/subscriptions/%s/providers/%s/locations/%s/", c.subscription, op.subject.kind.namespace(), location)
 	// Poll URLs are opaque: they have their own API version and a signature.
 	query := url.Values{"api-version": {"2017-08-31"}, "s": {stableGUID("signature", op.id)}}
 	if !op.subject.is(typeGroup) {

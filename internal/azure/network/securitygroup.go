@@ -56,7 +56,7 @@ func (n *Infrastructure) ensureNodeSecurityGroup(ctx context.Context) (bool, err
 
 func (n *Infrastructure) ensureSecurityGroup(ctx context.Context, id string, wanted []*armnetwork.SecurityRule) (bool, error) {
 	found, err := n.securityGroups.Ensure(ctx, n.spec.Owner, resources.Wanted[armnetwork.SecurityGroupPropertiesFormat]{
-		ID: id, Location: n.spec.Location, SharesTags: id == n.ids.nodeSecurityGroup && n.spec.APIServer != nil,
+		ID: id, Location: n.spec.Location, SharesTags: id == n.ids.nodeSecurityGroup,
 		Shape: func(group *armnetwork.SecurityGroupPropertiesFormat) error {
 			group.SecurityRules = mergeRules(group.SecurityRules, wanted)
 			return nil
