@@ -16,6 +16,9 @@ import (
 // maxRequestBytes is ARM's limit on a request body.
 const maxRequestBytes = 4 << 20
 
+// bareList is the only member of a body that is a JSON array, as that of a marketplace image's versions is.
+const bareList = "[]"
+
 // call is one ARM request. Its methods run with the simulator's lock held.
 type call struct {
 	*Simulator
@@ -86,7 +89,9 @@ func (c *call) answer(unauthenticated *refusal) (encoded []byte, entry Request) 
 		body = document{"value": []document{}}
 	}
 	c.entry.Status = status
-	if body != nil {
+	if list, isBare := body[bareList]; isBare {
+		encoded, _ = json.Marshal(list)
+	} else if body != nil {
 		encoded, _ = json.Marshal(body)
 	}
 	return encoded, *c.entry
@@ -115,7 +120,7 @@ func (c *call) dispatch() response {
 	case c.malformed:
 		return badRequest("InvalidRequestContent", "The request body is not a JSON object of at most 4 MB.")
 	}
-	for _, check := range []func() *refusal{c.authorize, c.throttle, c.injectFault, c.checkGroup, c.checkLocks} {
+	for _, check := range []func() *refusal{c.authorize, c.throttle, c.injectFault, c.checkRegistered, c.checkGroup, c.checkLocks} {
 		if refused := check(); refused != nil {
 			return refused
 		}

@@ -98,17 +98,25 @@ func sizeNamed(name string) *size {
 
 func (s *size) maxDataDisks() int { return min(32, 2*s.cores) }
 
+// https://learn.microsoft.com/azure/virtual-machines/sizes/gpu-accelerated/nca100v4-series
+func (s *size) generations() string {
+	if s.arm || s.partitionsGPUs {
+		return "V2"
+	}
+	return "V1,V2"
+}
+
 func (s *size) capabilities() map[string]string {
 	spell := map[bool]string{true: "True", false: "False"}
 	capabilities := map[string]string{
 		"vCPUs": strconv.Itoa(s.cores), "vCPUsAvailable": strconv.Itoa(s.cores), "MemoryGB": strconv.Itoa(s.memoryGB),
 		"MaxDataDiskCount": strconv.Itoa(s.maxDataDisks()), "MaxResourceVolumeMB": strconv.Itoa(s.localDiskGB << 10),
-		"CpuArchitectureType": "x64", "HyperVGenerations": "V1,V2", "EncryptionAtHostSupported": spell[true],
+		"CpuArchitectureType": "x64", "HyperVGenerations": s.generations(), "EncryptionAtHostSupported": spell[true],
 		"PremiumIO": spell[!s.standardDisks], "EphemeralOSDiskSupported": spell[s.localDiskGB > 0],
 		"AcceleratedNetworkingEnabled": spell[!s.burstable], "LowPriorityCapable": spell[!s.burstable],
 	}
 	if s.arm {
-		capabilities["CpuArchitectureType"], capabilities["HyperVGenerations"], capabilities["TrustedLaunchDisabled"] = "Arm64", "V2", spell[true]
+		capabilities["CpuArchitectureType"], capabilities["TrustedLaunchDisabled"] = "Arm64", spell[true]
 	}
 	if s.gpus > 0 {
 		capabilities["GPUs"] = strconv.Itoa(s.gpus)
@@ -130,7 +138,9 @@ func (c *call) listSKUs() response {
 			describeSKU("availabilitySets", "Classic", r.name, nil, map[string]string{"MaximumPlatformFaultDomainCount": "3"}),
 			describeSKU("availabilitySets", "Aligned", r.name, nil, map[string]string{"MaximumPlatformFaultDomainCount": strconv.Itoa(r.faultDomains)}))
 		for _, s := range sizes {
-			skus = append(skus, describeSKU("virtualMachines", s.name, r.name, r.zones(), s.capabilities()))
+			sku := describeSKU("virtualMachines", s.name, r.name, r.zones(), s.capabilities())
+			sku["family"] = quotaFamily(s.name)
+			skus = append(skus, sku)
 		}
 	}
 	return valueList(skus)
@@ -149,10 +159,10 @@ func describeSKU(resourceType, name, location string, zones []string, capabiliti
 
 // exceedsQuota reports whether so many more vCPUs would pass the subscription's quota.
 func (c *call) exceedsQuota(additional int) bool {
-	if c.behaviour.CoreQuota == 0 || additional <= 0 {
-		return false
-	}
-	used := 0
+	return c.behaviour.CoreQuota != 0 && additional > 0 && c.usedCores()+additional > c.behaviour.CoreQuota
+}
+
+func (c *call) usedCores() (used int) {
 	for _, vm := range c.ofType(c.subscription, typeVM) {
 		if vm.vm.power != "" {
 			used += sizeNamed(vm.body.text(vmSizePath)).cores
@@ -161,5 +171,5 @@ func (c *call) exceedsQuota(additional int) bool {
 	for _, pool := range c.ofType(c.subscription, typePool) {
 		used += poolCores(pool.body)
 	}
-	return used+additional > c.behaviour.CoreQuota
+	return used
 }

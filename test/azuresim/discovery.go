@@ -53,6 +53,9 @@ func (c *call) describeProvider() response {
 
 func (c *call) providerNamed(namespace string) document {
 	provider := document{"id": "/subscriptions/" + c.subscription + "/providers/" + namespace, "namespace": namespace, "registrationState": "Registered"}
+	if selects(c.behaviour.UnregisteredProviders, namespace) {
+		provider["registrationState"] = "NotRegistered"
+	}
 	if namespace == "Microsoft.Compute" {
 		var zones []document
 		for _, region := range regions {

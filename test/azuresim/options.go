@@ -68,6 +68,11 @@ type Behaviour struct {
 	OldMinorsLongTermOnly bool `json:"oldMinorsLongTermOnly,omitempty"`
 	// DocumentationAddresses gives new public IPs addresses in 203.0.113.0/24, which lead nowhere, for a client that refuses loopback.
 	DocumentationAddresses bool `json:"documentationAddresses,omitempty"`
+	// UnregisteredProviders, MissingImages and Generation1Images are regular expressions, matched in any letter case.
+	// An image is matched by its ID, or as publisher:offer:sku:version. Any other exists, in generation 2.
+	UnregisteredProviders string `json:"unregisteredProviders,omitempty"`
+	MissingImages         string `json:"missingImages,omitempty"`
+	Generation1Images     string `json:"generation1Images,omitempty"`
 	// DrainMinutes is how long AKS tries to drain a node, in Azure minutes.
 	DrainMinutes int `json:"drainMinutes,omitempty"`
 }

@@ -120,4 +120,6 @@ func (s *Simulator) addRoutes() {
 	s.addManagementRoutes()
 	s.addAKSRoutes()
 	s.addComputeRoutes()
+	s.addImageRoutes()
+	s.addEntitlementRoutes()
 }
