@@ -134,6 +134,30 @@ type AKSControlPlaneStatus struct {
 	// +kubebuilder:validation:MaxItems=100
 	// +kubebuilder:validation:items:MaxLength=1024
 	Differences []string `json:"differences,omitempty"`
+
+	// undeclared is what Azure has and the manifests do not. Capstan leaves it alone, and a cluster that was
+	// built again from the manifests would lack it. The command capstan import prints it.
+	// +optional
+	Undeclared AKSUndeclared `json:"undeclared,omitempty,omitzero"`
+}
+
+// AKSUndeclared names parts of a managed cluster. It holds no values.
+// +kubebuilder:validation:MinProperties=1
+type AKSUndeclared struct {
+	// agentPools are those that no AKSMachinePool declares.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=200
+	// +kubebuilder:validation:items:MaxLength=256
+	AgentPools []string `json:"agentPools,omitempty"`
+
+	// settings are the first 100 that are not at AKS's default, by Azure's names. Those of a declared pool
+	// start with agentPools and its name. Maintenance windows are among them only while adoption is Observe.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:items:MaxLength=1024
+	Settings []string `json:"settings,omitempty"`
 }
 
 // AKSControlPlaneInitialization is the first-provisioning state that Cluster API reads.

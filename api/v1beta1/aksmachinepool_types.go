@@ -50,6 +50,12 @@ type AKSMachinePoolSpec struct {
 	// +kubebuilder:validation:XValidation:rule="self.matches('^[a-z][a-z0-9]{0,11}$')",message="Azure refuses this poolName: use at most 12 lower-case letters and digits, starting with a letter"
 	PoolName string `json:"poolName,omitempty"`
 
+	// adoption takes over the agent pool that poolName names, in a cluster that Capstan manages already, if the
+	// CapstanIdentity has allowAdoption. Under Observe nothing is written to this pool, not even when it is deleted,
+	// and Ready says what Confirmed would change. An AKSControlPlane that observes overrules it.
+	// +optional
+	Adoption AKSAdoption `json:"adoption,omitempty"`
+
 	// templateRef names the AKSMachineTemplate that gives the nodes' shape. A different shape replaces the pool.
 	// +optional
 	TemplateRef TemplateReference `json:"templateRef,omitempty,omitzero"`

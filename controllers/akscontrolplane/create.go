@@ -12,10 +12,9 @@ import (
 	"github.com/capstan-provider/capstan/internal/controller"
 )
 
-// create makes a cluster that is not in Azure, unless it has been there before.
-func (r *Reconciler) create(ctx context.Context, s *scope, managed *managedCluster) error {
+// mayCreate refuses a cluster that is to be adopted, or has been in Azure before.
+func mayCreate(s *scope, managed *managedCluster) error {
 	controlPlane, id := s.Object, managed.client.ClusterID(managed.ref)
-	forgetObserved(controlPlane)
 	switch {
 	case controlPlane.Spec.Adoption != "" && stage(controlPlane) != created:
 		return unavailable(controlPlane, infrav1.NothingToAdoptReason,
@@ -25,6 +24,17 @@ func (r *Reconciler) create(ctx context.Context, s *scope, managed *managedClust
 			"Managed cluster %s was deleted outside Capstan. It held state, so it is not made again: delete the Cluster and apply it anew", id)
 	case !managed.account.CapstanCluster.DeletionTimestamp.IsZero():
 		return controller.Blockedf(infrav1.WaitingForClusterReason, "CapstanCluster %s is being deleted", managed.account.CapstanCluster.Name)
+	default:
+		return nil
+	}
+}
+
+// create makes a cluster that is not in Azure.
+func (r *Reconciler) create(ctx context.Context, s *scope, managed *managedCluster) error {
+	controlPlane := s.Object
+	forgetObserved(controlPlane)
+	if err := mayCreate(s, managed); err != nil {
+		return err
 	}
 
 	spec, err := clusterSpec(s, managed.account)
@@ -42,7 +52,6 @@ func (r *Reconciler) create(ctx context.Context, s *scope, managed *managedClust
 	if err != nil {
 		return err
 	}
-	system.DefaultSubnetID = managed.account.CapstanCluster.Status.Network.NodeSubnet.ID
 
 	setStage(controlPlane, requested)
 	setAppliedFields(controlPlane, fields)

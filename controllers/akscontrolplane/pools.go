@@ -71,6 +71,7 @@ func firstSystemPool(ctx context.Context, reader client.Reader, cluster *cluster
 		spec := agentpool.Spec(pool, shape, cluster.Name, acct)
 		wanted := agentpool.Wanted{Mode: pool.Spec.Mode, Replicas: ptr.Deref(machinePool.Spec.Replicas, 1), Autoscaling: pool.Spec.Autoscaling}
 		spec.FirstCount, spec.DefaultZones = wanted.FirstCount(), agentpool.Zones(machinePool)
+		spec.DefaultSubnetID = agentpool.DefaultSubnet(acct, nil)
 		switch err := cmp.Or(agentpool.CheckReplicas(wanted.Replicas), agentpool.Check(spec, acct)); {
 		case shape == nil:
 			lacks = append(lacks, fmt.Sprintf("AKSMachinePool %s lacks its AKSMachineTemplate %s", pool.Name, pool.Spec.TemplateRef.Name))

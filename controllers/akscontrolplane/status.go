@@ -135,7 +135,7 @@ func setObserved(controlPlane *infrav1.AKSControlPlane, live *aks.Cluster) {
 
 func forgetObserved(controlPlane *infrav1.AKSControlPlane) {
 	setObserved(controlPlane, &aks.Cluster{})
-	controlPlane.Status.Differences = nil
+	controlPlane.Status.Differences, controlPlane.Status.Undeclared = nil, infrav1.AKSUndeclared{}
 	conditions.Delete(controlPlane, infrav1.AzureDiffersCondition)
 	conditions.Delete(controlPlane, infrav1.FieldsIgnoredCondition)
 }

@@ -33,22 +33,12 @@ func (r *Reconciler) update(ctx context.Context, s *scope, managed *managedClust
 			return err
 		}
 	}
-	spec, err := clusterSpec(s, managed.account)
+	found, err := r.compare(ctx, s, managed)
 	if err != nil {
 		return err
 	}
-	// Neither a missing password nor a missing offer holds back the other settings.
-	var passwordErr error
-	spec.WindowsPassword, passwordErr = r.windowsPassword(ctx, controlPlane, spec.OwnerTag)
-	offerErr, err := r.prepareUpgrade(ctx, s, managed, &spec)
-	if err != nil {
-		return err
-	}
-	plan, err := planCluster(controlPlane, managed, spec)
-	if err != nil {
-		return err
-	}
-	windows, windowsErr := differingWindows(ctx, controlPlane, managed)
+	spec, plan, windows, windowsErr := found.spec, found.plan, found.windows, found.windowsErr
+	undeclaredErr := r.setUndeclared(ctx, s, managed, spec)
 	var lasting []string
 	if !controlPlane.Observing() {
 		lasting = unkept(spec, plan, windows)
@@ -60,7 +50,7 @@ func (r *Reconciler) update(ctx context.Context, s *scope, managed *managedClust
 
 	switch {
 	case controlPlane.Observing():
-		return cmp.Or(windowsErr, passwordErr, awaitingConfirmation(controlPlane, managed))
+		return cmp.Or(windowsErr, found.passwordErr, undeclaredErr, awaitingConfirmation(controlPlane, managed))
 	case managed.busy():
 		return inProgress(managed)
 	}
@@ -71,7 +61,31 @@ func (r *Reconciler) update(ctx context.Context, s *scope, managed *managedClust
 	if err := r.send(ctx, s, managed, spec, plan); err != nil {
 		return err
 	}
-	return cmp.Or(windowsErr, outOfReach(managed, spec, plan, offerErr), passwordErr)
+	return cmp.Or(windowsErr, notAdopted(managed), found.outOfReach(managed), found.passwordErr, undeclaredErr)
+}
+
+// comparison is how a cluster differs from its manifest. None of its errors holds back the other settings.
+type comparison struct {
+	spec    aks.ClusterSpec
+	plan    aks.ClusterPlan
+	windows windowDifferences
+
+	passwordErr, offerErr, windowsErr error
+}
+
+func (r *Reconciler) compare(ctx context.Context, s *scope, managed *managedCluster) (c comparison, err error) {
+	if c.spec, err = clusterSpec(s, managed.account); err != nil {
+		return c, err
+	}
+	c.spec.WindowsPassword, c.passwordErr = r.windowsPassword(ctx, s.Object, c.spec.OwnerTag)
+	if c.offerErr, err = r.prepareUpgrade(ctx, s, managed, &c.spec); err != nil {
+		return c, err
+	}
+	if c.plan, err = planCluster(s.Object, managed, c.spec); err != nil {
+		return c, err
+	}
+	c.windows, c.windowsErr = differingWindows(ctx, s.Object, managed)
+	return c, nil
 }
 
 // send writes the plan, or resubmits a failed cluster. It returns nil only if there was nothing to send.
@@ -156,16 +170,20 @@ func backingOff(managed *managedCluster, plan aks.ClusterPlan) error {
 	}
 }
 
-// outOfReach reports what still differs when there is nothing left to send.
-func outOfReach(managed *managedCluster, spec aks.ClusterSpec, plan aks.ClusterPlan, offerErr error) error {
+func notAdopted(managed *managedCluster) error {
 	if !managed.owned() {
 		return controller.Blockedf(infrav1.ConflictReason, "Azure did not keep the tag %s: %s, so managed cluster %s is not adopted. Look for a policy that changes it",
 			azure.OwnerTagKey, managed.ref.OwnerTag, managed.ref.Name)
 	}
-	if err := upgradeOutOfReach(managed, spec, plan, offerErr); err != nil {
+	return nil
+}
+
+// outOfReach reports what still differs when there is nothing left to send.
+func (c comparison) outOfReach(managed *managedCluster) error {
+	if err := upgradeOutOfReach(managed, c.spec, c.plan, c.offerErr); err != nil {
 		return err
 	}
-	if fixed := fixedDifferences(managed, plan); len(fixed) > 0 {
+	if fixed := fixedDifferences(managed, c.plan); len(fixed) > 0 {
 		return controller.Blockedf(infrav1.ClusterSettingFixedReason, "Azure cannot change these on an existing cluster, so restore them in the manifest: %s", strings.Join(fixed, "; "))
 	}
 	return nil
@@ -183,10 +201,13 @@ func fixedDifferences(managed *managedCluster, plan aks.ClusterPlan) []string {
 }
 
 func awaitingConfirmation(controlPlane *infrav1.AKSControlPlane, managed *managedCluster) error {
-	found := "The manifest matches Azure"
+	found, undeclared := "The manifest matches Azure", describeUndeclared(controlPlane.Status.Undeclared)
 	if differences := controlPlane.Status.Differences; len(differences) > 0 {
 		found = "Confirming would change " + strings.Join(differences, "; ")
+	} else if undeclared != "" {
+		found = "Confirming would change no setting"
 	}
+	found += undeclared
 	if managed.live.Failure != nil {
 		found += fmt.Sprintf(". Its last operation failed: %v", managed.live.Failure)
 	}

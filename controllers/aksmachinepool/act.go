@@ -1,11 +1,9 @@
 package aksmachinepool
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -118,10 +116,7 @@ func (r *Reconciler) noteReplicas(ctx context.Context, machinePool *clusterv1.Ma
 // withDefaultSubnet returns the spec with the subnet of the CapstanCluster, or else of a System pool.
 func withDefaultSubnet(t target, seen snapshot) aks.PoolSpec {
 	spec := t.spec
-	spec.DefaultSubnetID = t.account.CapstanCluster.Status.Network.NodeSubnet.ID
-	if i := slices.IndexFunc(seen.all, func(pool aks.Pool) bool { return pool.System }); i >= 0 {
-		spec.DefaultSubnetID = cmp.Or(spec.DefaultSubnetID, seen.all[i].SubnetID)
-	}
+	spec.DefaultSubnetID = agentpool.DefaultSubnet(t.account, seen.all)
 	return spec
 }
 

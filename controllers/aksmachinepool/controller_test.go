@@ -184,3 +184,19 @@ func TestANodeThatNeverJoinsIsAskedAboutLessAndLess(t *testing.T) {
 	r.passes(20)
 	assert.Less(t, strings.Count(strings.Join(r.calls(false), ","), "GET machines"), 8)
 }
+
+func TestOneMorePoolIsAdoptedWhileTheOthersAreManaged(t *testing.T) {
+	r := runningRig(t, 1, "")
+	r.admin(http.MethodPut, aks.PoolID(clusterID, "old"), `{"properties": {"mode": "User", "count": 2, "vmSize": "Standard_D4s_v5", "maxPods": 60}}`)
+	r.clock.Step(r.SyncPeriod)
+	r.addPool("old", 2, "adoption: Observe")
+	r.until("old", infrav1.ReadyCondition, "AwaitingConfirmation", "lacks these settings, which stay: maxPods")
+	r.scale("workers", 2)
+	r.requireReady("workers")
+	require.Equal(t, []string{"PUT workers"}, r.writes())
+
+	r.edit("old", "{adoption: Confirmed}")
+	r.requireReady("old")
+	assert.Equal(t, []string{"PUT old"}, r.writes())
+	assert.Contains(t, r.inAzure("old"), infrav1.AKSPoolLabel)
+}

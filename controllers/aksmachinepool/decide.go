@@ -62,7 +62,7 @@ func needsFreshReads(t target, seen snapshot, plan agentpool.Plan) bool {
 	if t.deleting() && (len(seen.pools) == 0 || !seen.running) {
 		return true
 	}
-	if !seen.running || t.controlPlane.Observing() {
+	if !seen.running || t.observing() {
 		return false
 	}
 	starts := func(step agentpool.Step) bool {

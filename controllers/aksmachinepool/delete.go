@@ -56,7 +56,7 @@ func (r *Reconciler) delete(ctx context.Context, s *scope) (res result, gone boo
 	switch {
 	case clusterErr != nil || err != nil:
 		return res, false, errors.Join(clusterErr, err)
-	case capstanCluster == nil || controlPlane == nil || !capstanCluster.ReachedAzure() || controlPlane.Observing():
+	case capstanCluster == nil || controlPlane == nil || !capstanCluster.ReachedAzure() || observing(controlPlane, s.Object):
 		_, err = r.deleteObjects(ctx, s, machinePool, true)
 		return res, err == nil, err
 	case s.Object.Spec.Deletion.Orphans(capstanCluster.Spec.Deletion.AzureResources):

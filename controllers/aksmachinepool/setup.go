@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure/aks"
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/poolmachine"
 	"github.com/capstan-provider/capstan/internal/workload"
@@ -36,7 +37,7 @@ const (
 	templateIndex = "spec.templateRef.name"
 
 	// AKS puts these labels on every Node.
-	agentPoolLabel = "kubernetes.azure.com/agentpool"
+	agentPoolLabel = aks.AgentPoolLabel
 	nodeImageLabel = "kubernetes.azure.com/node-image-version"
 	// karpenterLabel is on the Nodes that node auto-provisioning makes.
 	karpenterLabel = "karpenter.sh/nodepool"

@@ -35,6 +35,12 @@ type target struct {
 
 func (t target) deleting() bool { return !t.pool.DeletionTimestamp.IsZero() }
 
+func (t target) observing() bool { return observing(t.controlPlane, t.pool) }
+
+func observing(controlPlane *infrav1.AKSControlPlane, pool *infrav1.AKSMachinePool) bool {
+	return controlPlane.Observing() || pool.Spec.Adoption == infrav1.AKSAdoptionObserve
+}
+
 func (t target) orphans() bool {
 	return t.pool.Spec.Deletion.Orphans(t.account.CapstanCluster.Spec.Deletion.AzureResources)
 }

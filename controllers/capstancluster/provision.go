@@ -71,8 +71,7 @@ func (r *Reconciler) reconcileNormal(ctx context.Context, s *scope) (ctrl.Result
 func (r *Reconciler) ensure(ctx context.Context, cluster *infrav1.CapstanCluster, infra *infrastructure) graph.Results {
 	record := drift.Load(cluster)
 	journal := resources.NewJournal(record)
-	infra.group.Follow(journal)
-	infra.network.Follow(journal)
+	infra.follow(journal)
 	results := infra.Ensure(ctx)
 	if results.Done() {
 		journal.Prune()
@@ -97,14 +96,7 @@ func (r *Reconciler) prepare(ctx context.Context, s *scope) (*infrastructure, []
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := acct.Allows(userProvidedIDs(cluster.Spec)...); err != nil {
-		return nil, nil, err
-	}
-	zones, err := regionZones(ctx, acct)
-	if err != nil {
-		return nil, nil, err
-	}
-	infra, err := newInfrastructure(ctx, acct, s.Cluster.Name, zones)
+	infra, zones, err := infrastructureOf(ctx, acct, s.Cluster.Name)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -117,6 +109,24 @@ func (r *Reconciler) prepare(ctx context.Context, s *scope) (*infrastructure, []
 	}
 	setAppliedTags(cluster, appliedTags(cluster))
 	return infra, zones, s.Save(ctx)
+}
+
+// infrastructureOf refuses what is outside the identity's limits. It also returns the region's zones.
+func infrastructureOf(ctx context.Context, acct *account.Account, clusterName string) (*infrastructure, []string, error) {
+	if err := acct.Allows(userProvidedIDs(acct.CapstanCluster.Spec)...); err != nil {
+		return nil, nil, err
+	}
+	zones, err := regionZones(ctx, acct)
+	if err != nil {
+		return nil, nil, err
+	}
+	infra, err := newInfrastructure(ctx, acct, clusterName, zones)
+	return infra, zones, err
+}
+
+func (i *infrastructure) follow(journal *resources.Journal) {
+	i.group.Follow(journal)
+	i.network.Follow(journal)
 }
 
 // regionZones returns none for an AKS cluster, whose pools name their own.

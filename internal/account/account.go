@@ -37,6 +37,8 @@ type Resolver struct {
 	Secrets   client.Reader
 	Namespace string
 	Azure     *azure.Connector
+	// SignIn, if set, gives each account its session. The limits of the cluster's identity still apply.
+	SignIn func(ctx context.Context, subscriptionID string) (*azure.Session, error)
 }
 
 // ID returns the ID of a resource in the cluster's group.
@@ -106,6 +108,12 @@ func (r Resolver) Of(ctx context.Context, capstanCluster *infrav1.CapstanCluster
 	if err := r.Allowed(ctx, &account.identity, capstanCluster, clusterName); err != nil {
 		return nil, err
 	}
+	account.AllowAdoption = account.identity.Spec.AllowAdoption
+	if r.SignIn != nil {
+		var err error
+		account.Session, err = r.SignIn(ctx, spec.SubscriptionID)
+		return account, err
+	}
 	credentials, err := r.Credentials(ctx, &account.identity)
 	if err != nil {
 		return nil, err
@@ -113,7 +121,6 @@ func (r Resolver) Of(ctx context.Context, capstanCluster *infrav1.CapstanCluster
 	if account.Session, err = r.Azure.Connect(credentials, spec.SubscriptionID); err != nil {
 		return nil, controller.Problemf(infrav1.CredentialsInvalidReason, "CapstanIdentity %s: %v", account.identity.Name, err)
 	}
-	account.AllowAdoption = account.identity.Spec.AllowAdoption
 	return account, nil
 }
 

@@ -159,14 +159,16 @@ func remediation(pool *Pool) []string {
 	return []string{pool.Nodes[i].Name}
 }
 
+// Size is the number of nodes at which a pool would stay.
+func (w Wanted) Size(pool aks.Pool) int32 { return (&decision{Wanted: w}).size(&Pool{Pool: pool}) }
+
 // Differences describes how a pool's count, autoscaler and version would change, for a pool that is only observed.
 func (w Wanted) Differences(pool aks.Pool) []string {
-	d := decision{Wanted: w}
 	var differences []string
 	if err := CheckReplicas(w.Replicas); err != nil {
 		differences = append(differences, "count: "+err.Error())
 	}
-	if size := d.size(&Pool{Pool: pool}); size != pool.Count {
+	if size := w.Size(pool); size != pool.Count {
 		differences = append(differences, fmt.Sprintf("count: %d -> %d", pool.Count, size))
 	}
 	if bounds := w.Autoscaling; bounds != nil && (pool.Autoscaling == nil || *bounds != *pool.Autoscaling) {

@@ -3,6 +3,7 @@ package agentpool
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -55,4 +56,13 @@ func Zones(pool *clusterv1.MachinePool) []infrav1.Zone {
 		zones = append(zones, infrav1.Zone(domain))
 	}
 	return zones
+}
+
+// DefaultSubnet is for a new pool whose shape names none: the CapstanCluster's, or else a System pool's.
+func DefaultSubnet(acct *account.Account, pools []aks.Pool) string {
+	subnet := acct.CapstanCluster.Status.Network.NodeSubnet.ID
+	if i := slices.IndexFunc(pools, func(pool aks.Pool) bool { return pool.System }); i >= 0 {
+		return cmp.Or(subnet, pools[i].SubnetID)
+	}
+	return subnet
 }

@@ -28,6 +28,15 @@ type Identity struct {
 	Name   string
 	Spec   infrav1.CapstanIdentitySpec
 	Secret map[string][]byte
+	// CLISubscription picks among the logins of the Azure CLI.
+	CLISubscription string
+}
+
+func (i Identity) String() string {
+	if i.Spec.Type == CLIIdentity {
+		return i.Name + ", the Azure CLI's login"
+	}
+	return "CapstanIdentity " + i.Name
 }
 
 // secretText trims white space, since a Secret made with echo or an editor ends in a newline.
@@ -69,7 +78,7 @@ func newHTTPClient(caBundle []byte) (*http.Client, error) {
 	}}, nil
 }
 
-func newCredential(identity Identity, tokenFile string, options azcore.ClientOptions) (azcore.TokenCredential, error) {
+func newCredential(identity Identity, settings Settings, options azcore.ClientOptions) (azcore.TokenCredential, error) {
 	tenant, clientID := strings.ToLower(string(identity.Spec.TenantID)), strings.ToLower(string(identity.Spec.ClientID))
 	// Instance discovery would call Microsoft's own host, which a custom cloud may not reach.
 	custom := identity.Spec.Cloud.Name == infrav1.CustomCloud
@@ -94,10 +103,16 @@ func newCredential(identity Identity, tokenFile string, options azcore.ClientOpt
 		}
 		return azidentity.NewClientCertificateCredential(tenant, clientID, certificates, key,
 			&azidentity.ClientCertificateCredentialOptions{ClientOptions: options, DisableInstanceDiscovery: custom})
+	case CLIIdentity:
+		return cliCredential{identity.CLISubscription}, nil
 	case infrav1.WorkloadIdentity:
+		if settings.Assertion != nil {
+			return azidentity.NewClientAssertionCredential(tenant, clientID, settings.Assertion,
+				&azidentity.ClientAssertionCredentialOptions{ClientOptions: options, DisableInstanceDiscovery: custom})
+		}
 		return azidentity.NewWorkloadIdentityCredential(&azidentity.WorkloadIdentityCredentialOptions{
 			ClientOptions: options, DisableInstanceDiscovery: custom,
-			TenantID: tenant, ClientID: clientID, TokenFilePath: tokenFile,
+			TenantID: tenant, ClientID: clientID, TokenFilePath: settings.TokenFile,
 		})
 	case infrav1.ManagedIdentity:
 		managed := &azidentity.ManagedIdentityCredentialOptions{ClientOptions: options}
@@ -132,7 +147,7 @@ func (c explainedCredential) GetToken(ctx context.Context, options policy.TokenR
 	if secret := c.identity.secretText(infrav1.ClientSecretKey); secret != "" {
 		explained.Message = strings.NewReplacer(secret, "[redacted]", url.QueryEscape(secret), "[redacted]").Replace(explained.Message)
 	}
-	explained.Message = stableMessage(fmt.Sprintf("signing in as CapstanIdentity %s: %s", c.identity.Name, explained.Message))
+	explained.Message = stableMessage(fmt.Sprintf("signing in as %s: %s", c.identity, explained.Message))
 	return azcore.AccessToken{}, explained
 }
 

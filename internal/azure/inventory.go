@@ -85,7 +85,7 @@ func (i *Inventory[T]) read(ctx context.Context, id string, freshness Freshness)
 	key := strings.ToLower(id)
 	if freshness == Cached {
 		known, usable := i.lookUp(key)
-		if !usable && i.source.List != nil && i.listCanTell(key, i.session.Now()) {
+		if !usable && i.source.List != nil && !i.session.settings.ReadOnly && i.listCanTell(key, i.session.Now()) {
 			switch _, err := i.List(ctx); {
 			case IsThrottled(err), Is(err, Unauthenticated):
 				return entry[T]{}, err

@@ -61,6 +61,9 @@ func (p callPolicy) Do(request *policy.Request) (*http.Response, error) {
 	ctx := request.Raw().Context()
 	call := parseCall(request.Raw().Method, request.Raw().URL.Path)
 	subscription := p.session.SubscriptionID
+	if p.session.settings.ReadOnly && call.changes() {
+		return nil, &Error{Class: Refused, Message: "this session only reads, so it sends no " + call.method}
+	}
 	if err := p.session.throttle.admit(ctx, call); err != nil {
 		metrics.AzureThrottled.WithLabelValues(subscription, "capstan").Inc()
 		return nil, err

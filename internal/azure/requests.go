@@ -43,6 +43,15 @@ func Send[T any](session *Session, request *policy.Request) (T, error) {
 	return answer, err
 }
 
+// Get reads one resource.
+func Get[T any](ctx context.Context, session *Session, uri string) (answer T, err error) {
+	request, err := session.Request(ctx, http.MethodGet, uri)
+	if err != nil {
+		return answer, err
+	}
+	return Send[T](session, request)
+}
+
 type page[T any] struct {
 	Value    []T    `json:"value"`
 	NextLink string `json:"nextLink"`
@@ -52,11 +61,7 @@ type page[T any] struct {
 func List[T any](ctx context.Context, session *Session, uri string) ([]T, error) {
 	var all []T
 	for ; uri != ""; ctx = begun(ctx) {
-		request, err := session.Request(ctx, http.MethodGet, uri)
-		if err != nil {
-			return nil, err
-		}
-		current, err := Send[page[T]](session, request)
+		current, err := Get[page[T]](ctx, session, uri)
 		if err != nil {
 			return nil, err
 		}

@@ -34,7 +34,12 @@ type Settings struct {
 	RateFactor float64
 	// TokenFile holds the service account token for workload identity.
 	TokenFile string
-	Clock     clock.PassiveClock
+	// Assertion, if set, gets that token instead.
+	Assertion func(context.Context) (string, error)
+	// ReadOnly is for a command. Its sessions refuse every write, read no resource from a list, since lists lag,
+	// and wait to try again.
+	ReadOnly bool
+	Clock    clock.PassiveClock
 	// Transport, if set, replaces the network.
 	Transport policy.Transporter
 }
@@ -157,6 +162,9 @@ func (c *Connector) signIn(identity Identity) (azcore.TokenCredential, azcore.Cl
 		// A retry would sleep inside a reconcile. The work queue retries instead.
 		Retry: policy.RetryOptions{MaxRetries: -1},
 	}
+	if c.settings.ReadOnly {
+		options.Retry = policy.RetryOptions{}
+	}
 	if options.Transport == nil {
 		httpClient, err := newHTTPClient(identity.Spec.Cloud.CABundle)
 		if err != nil {
@@ -164,7 +172,7 @@ func (c *Connector) signIn(identity Identity) (azcore.TokenCredential, azcore.Cl
 		}
 		options.Transport = httpClient
 	}
-	credential, err := newCredential(identity, c.settings.TokenFile, options)
+	credential, err := newCredential(identity, c.settings, options)
 	if err != nil {
 		return nil, options, err
 	}

@@ -1,6 +1,8 @@
 package drain
 
 import (
+	"cmp"
+	"fmt"
 	"time"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
@@ -40,4 +42,13 @@ func Weakens(before, after infrav1.DeletionPolicy) bool {
 	start := time.Unix(0, 0)
 	was, is := Decide(before, start, start).Deadline, Decide(after, start, start).Deadline
 	return !is.IsZero() && (was.IsZero() || is.Before(was))
+}
+
+// Describe words a policy as a manifest has it.
+func Describe(policy infrav1.DeletionPolicy) string {
+	text := "podDisruptionBudgets: " + string(cmp.Or(policy.PodDisruptionBudgets, infrav1.PodDisruptionBudgetsRespect))
+	if policy.IgnoreAfterSeconds != nil {
+		text += fmt.Sprintf(" (%d seconds)", *policy.IgnoreAfterSeconds)
+	}
+	return text
 }

@@ -15,6 +15,7 @@ import (
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/agentpool"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
+	"github.com/capstan-provider/capstan/internal/drain"
 	"github.com/capstan-provider/capstan/internal/poolmachine"
 )
 
@@ -42,7 +43,7 @@ func aksReplacement(ctx context.Context, reader client.Reader, stored *infrav1.A
 		return nil
 	}
 	warning := fmt.Sprintf("This change replaces %d nodes of agent pool %s%s. They are drained under %s.",
-		nodes, strings.Join(names, " and "), proviso, describePolicy(spec.Deletion))
+		nodes, strings.Join(names, " and "), proviso, drain.Describe(spec.Deletion))
 
 	// A MachinePool that cannot be read is taken to ask for no zones.
 	machinePool := &clusterv1.MachinePool{}

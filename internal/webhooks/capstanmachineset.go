@@ -46,7 +46,7 @@ func (p machineSetPlanner) ValidateUpdate(ctx context.Context, before, after *in
 		warning, err := p.replacement(ctx, after)
 		if err != nil {
 			warning = fmt.Sprintf("This change may replace up to %d nodes, under %s. It could not be checked: %v",
-				len(was.ProviderIDList), describePolicy(is.Deletion), err)
+				len(was.ProviderIDList), drain.Describe(is.Deletion), err)
 		}
 		if warning != "" {
 			warnings = append(warnings, warning)
@@ -94,7 +94,7 @@ func (p machineSetPlanner) replacement(ctx context.Context, set *infrav1.Capstan
 	if replaced == 0 {
 		return "", nil
 	}
-	warning := fmt.Sprintf("This change replaces %d nodes%s. They are drained under %s.", replaced, proviso, describePolicy(set.Spec.Deletion))
+	warning := fmt.Sprintf("This change replaces %d nodes%s. They are drained under %s.", replaced, proviso, drain.Describe(set.Spec.Deletion))
 	if len(dropped) > 0 {
 		warning += " Zones dropped: " + strings.Join(slices.Sorted(maps.Keys(dropped)), ", ") + "."
 	}

@@ -161,7 +161,11 @@ func TestAKSClusterAdoption(t *testing.T) {
 				{"name": "legacy", "mode": "User", "count": 0, "vmSize": "Standard_D2s_v5"}]}}`)
 		w.WaitCondition(aksControlPlane, "", "Ready", "False AdoptionNotAllowed")
 		require.NoError(t, w.Client.Patch(w.Ctx, identity, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"allowAdoption": true}}`))))
-		w.WaitCondition(aksControlPlane, "", "Ready", "False AwaitingConfirmation", "matches Azure")
+		w.WaitCondition(aksControlPlane, "", "Ready", "False AwaitingConfirmation", "would change no setting", "could not rebuild")
+		w.Until("what the manifests lack", func() bool {
+			return assert.ObjectsAreEqual(infrav1.AKSUndeclared{AgentPools: []string{"legacy"}, Settings: []string{"dnsPrefix", "sku.tier", "tags.owner"}},
+				harness.Get[infrav1.AKSControlPlane](w, "").Status.Undeclared)
+		})
 		w.Patch(aksControlPlane, "", "spec: {adoption: null}")
 		w.WaitCondition(aksControlPlane, "", "Ready", "False Conflict", "spec.adoption: Observe")
 	})

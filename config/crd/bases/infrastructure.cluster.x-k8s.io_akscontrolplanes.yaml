@@ -877,6 +877,31 @@ spec:
                   operation, such as Succeeded or Upgrading.
                 maxLength: 64
                 type: string
+              undeclared:
+                description: |-
+                  undeclared is what Azure has and the manifests do not. Capstan leaves it alone, and a cluster that was
+                  built again from the manifests would lack it. The command capstan import prints it.
+                minProperties: 1
+                properties:
+                  agentPools:
+                    description: agentPools are those that no AKSMachinePool declares.
+                    items:
+                      maxLength: 256
+                      type: string
+                    maxItems: 200
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  settings:
+                    description: |-
+                      settings are the first 100 that are not at AKS's default, by Azure's names. Those of a declared pool
+                      start with agentPools and its name. Maintenance windows are among them only while adoption is Observe.
+                    items:
+                      maxLength: 1024
+                      type: string
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               versions:
                 description: versions holds the version that the control plane runs.
                   It changes when an upgrade has ended.

@@ -74,6 +74,15 @@ spec:
           spec:
             description: spec is the desired state.
             properties:
+              adoption:
+                description: |-
+                  adoption takes over the agent pool that poolName names, in a cluster that Capstan manages already, if the
+                  CapstanIdentity has allowAdoption. Under Observe nothing is written to this pool, not even when it is deleted,
+                  and Ready says what Confirmed would change. An AKSControlPlane that observes overrules it.
+                enum:
+                - Observe
+                - Confirmed
+                type: string
               autoscaling:
                 description: |-
                   autoscaling hands the node count to AKS's autoscaler. Capstan then writes the live count to the

@@ -109,9 +109,12 @@ func defaultNodeGroup(ref ClusterRef, location string) (name, shortened string) 
 	return name, shortened
 }
 
+func podsUseNodeSubnet(network armcontainerservice.NetworkProfile) bool {
+	return value(network.NetworkPlugin) == armcontainerservice.NetworkPluginAzure && network.NetworkPluginMode == nil
+}
+
 func withDefaultRanges(network armcontainerservice.NetworkProfile, spec ClusterSpec) *armcontainerservice.NetworkProfile {
-	podsUseNodeSubnet := value(network.NetworkPlugin) == armcontainerservice.NetworkPluginAzure && network.NetworkPluginMode == nil
-	if network.PodCidr == nil && network.PodCidrs == nil && !podsUseNodeSubnet {
+	if network.PodCidr == nil && network.PodCidrs == nil && !podsUseNodeSubnet(network) {
 		network.PodCidr = text[string](spec.DefaultPodCIDR)
 	}
 	if network.ServiceCidr == nil && network.ServiceCidrs == nil {

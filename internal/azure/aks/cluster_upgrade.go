@@ -96,13 +96,15 @@ func (c *Client) getSupportedMinors(ctx context.Context, region string) ([]strin
 	response, err := c.clusters.ListKubernetesVersions(ctx, path.Base(region), nil)
 	var minors []string
 	for _, minor := range response.Values {
-		if slices.ContainsFunc(value(minor.Capabilities).SupportPlan, func(plan *armcontainerservice.KubernetesSupportPlan) bool {
-			return value(plan) == armcontainerservice.KubernetesSupportPlanKubernetesOfficial
-		}) {
+		if hasPlan(minor, armcontainerservice.KubernetesSupportPlanKubernetesOfficial) {
 			minors = append(minors, value(minor.Version))
 		}
 	}
 	return minors, azure.MustExist(err)
+}
+
+func hasPlan(minor *armcontainerservice.KubernetesVersion, wanted armcontainerservice.KubernetesSupportPlan) bool {
+	return slices.ContainsFunc(value(minor.Capabilities).SupportPlan, func(plan *armcontainerservice.KubernetesSupportPlan) bool { return value(plan) == wanted })
 }
 
 func (p *ClusterPlan) chooseVersion() {

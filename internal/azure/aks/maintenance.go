@@ -29,7 +29,7 @@ func WindowField(kind infrav1.AKSMaintenanceKind) string {
 
 // WindowDifferences returns how a cluster's window of one kind differs, if it does. A nil want asks for none.
 func (c *Client) WindowDifferences(ctx context.Context, ref ClusterRef, kind infrav1.AKSMaintenanceKind, want *infrav1.AKSMaintenanceWindow) ([]drift.Difference, error) {
-	live, found, err := c.windows.Get(ctx, c.windowID(ref, kind), azure.Cached)
+	live, found, err := c.windows.Get(ctx, c.WindowID(ref, kind), azure.Cached)
 	if err != nil {
 		return nil, fmt.Errorf("reading the maintenance window for %s: %w", kind, err)
 	}
@@ -66,7 +66,7 @@ func windowDifferences(kind infrav1.AKSMaintenanceKind, live *armcontainerservic
 
 // SetWindow replaces a cluster's window of one kind, or removes it if want is nil. Azure does so at once.
 func (c *Client) SetWindow(ctx context.Context, ref ClusterRef, kind infrav1.AKSMaintenanceKind, want *infrav1.AKSMaintenanceWindow) (azure.WriteState, error) {
-	w := azure.Write{Method: http.MethodPut, ID: c.windowID(ref, kind), Digest: digestOf(want)}
+	w := azure.Write{Method: http.MethodPut, ID: c.WindowID(ref, kind), Digest: digestOf(want)}
 	return c.writeCluster(ctx, ref, w, func(*armcontainerservice.ManagedCluster) error {
 		if want == nil {
 			_, err := c.maintenance.Delete(ctx, ref.Group, ref.Name, windowNames[kind], nil)
@@ -83,7 +83,8 @@ func (c *Client) SetWindow(ctx context.Context, ref ClusterRef, kind infrav1.AKS
 	})
 }
 
-func (c *Client) windowID(ref ClusterRef, kind infrav1.AKSMaintenanceKind) string {
+// WindowID returns the resource ID of a maintenance window.
+func (c *Client) WindowID(ref ClusterRef, kind infrav1.AKSMaintenanceKind) string {
 	return c.ClusterID(ref) + "/maintenanceConfigurations/" + windowNames[kind]
 }
 

@@ -23,6 +23,9 @@ const (
 	poolAdoptedTag = "capstan-adopted"
 )
 
+// AgentPoolLabel is where AKS puts the name of a Node's agent pool.
+const AgentPoolLabel = aksPrefix + "agentpool"
+
 type poolProperties = armcontainerservice.ManagedClusterAgentPoolProfileProperties
 
 // Pool is an agent pool as Azure has it.

@@ -42,9 +42,7 @@ func (s PoolSpec) inheritance(predecessor Pool) (poolProperties, error) {
 	if s.Spec.Autoscaling == nil && !s.AutoscalingCleared() {
 		setAutoscaler(&heir, PoolChange{Autoscaling: predecessor.Autoscaling})
 	}
-	maps.DeleteFunc(heir.NodeLabels, func(key string, _ *string) bool { return strings.HasPrefix(key, aksPrefix) })
-	heir.NodeTaints = slices.DeleteFunc(heir.NodeTaints, func(taint *string) bool { return strings.HasPrefix(*taint, aksPrefix) })
-	return heir, nil
+	return withoutAKSMarks(heir), nil
 }
 
 // usualValues are what AKS gives a field that is left out, beside poolDefaults.
@@ -71,11 +69,15 @@ func (c *Cluster) usualMaxPods() int {
 	switch network := value(c.model.Properties.NetworkProfile); {
 	case value(network.NetworkPlugin) == armcontainerservice.NetworkPluginKubenet:
 		return 110
-	case value(network.NetworkPlugin) == armcontainerservice.NetworkPluginAzure && network.NetworkPluginMode == nil:
+	case c.podsUseNodeSubnet():
 		return 30
 	default:
 		return 250
 	}
+}
+
+func (c *Cluster) podsUseNodeSubnet() bool {
+	return podsUseNodeSubnet(value(c.model.Properties.NetworkProfile))
 }
 
 // Inherited names the settings of an adopted pool that only the pool itself can pass on: its manifest omits them,
@@ -88,39 +90,64 @@ func (s PoolSpec) Inherited(cluster *Cluster, pool Pool) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	document, _ := json.Marshal(armcontainerservice.AgentPool{Properties: &heir}) // SDK values always marshal.
-	values := flatten(document)
-	usual := func(pointer string) bool {
-		found := values[pointer]
-		switch {
-		case is(pointer, append([]string{poolDefaults[pointer]}, usualValues[pointer]...)...).holds(found), satisfies(pointer, nil, found):
-			return true
-		case pointer == diskSizePointer:
-			return ephemeral.holds(values[diskTypePointer])
-		case pointer == "/properties/maxPods":
-			return string(found) == strconv.Itoa(cluster.usualMaxPods())
-		case pointer == "/properties/vnetSubnetID":
-			return azure.SameID(pool.SubnetID, s.DefaultSubnetID)
-		default:
-			return matches(pointer, "/properties/tags/capstan-*", "/properties/count", "/properties/orchestratorVersion",
-				"/properties/minCount", "/properties/maxCount", taintsPointer)
-		}
+	// What a shape declares that is still to come, or that only the MachinePool asks for, may be withdrawn.
+	s.Shape = nil
+	return s.Undeclared(s.unusual(cluster, heir)), nil
+}
+
+// UndeclaredIn names the settings that a pool has, and that one made from the spec would lack.
+func (s PoolSpec) UndeclaredIn(cluster *Cluster, pool Pool) []string {
+	properties := withoutAKSMarks(writable(pool.properties))
+	properties.PowerState, properties.Mode = nil, nil
+	return s.Undeclared(s.unusual(cluster, properties))
+}
+
+// withoutAKSMarks leaves out the labels and taints that AKS adds.
+func withoutAKSMarks(properties poolProperties) poolProperties {
+	properties.NodeLabels = maps.Clone(properties.NodeLabels)
+	maps.DeleteFunc(properties.NodeLabels, func(key string, _ *string) bool { return strings.HasPrefix(key, aksPrefix) })
+	properties.NodeTaints = slices.DeleteFunc(slices.Clone(properties.NodeTaints), func(taint *string) bool { return strings.HasPrefix(*taint, aksPrefix) })
+	return properties
+}
+
+// usualInPool reports whether a pool that was made without one of its values would have that too, or it is no setting.
+func (s PoolSpec) usualInPool(cluster *Cluster, values fields, pointer string) bool {
+	found := values[pointer]
+	switch {
+	case is(pointer, append([]string{poolDefaults[pointer]}, usualValues[pointer]...)...).holds(found):
+		return true
+	case pointer == diskSizePointer:
+		return ephemeral.holds(values[diskTypePointer])
+	case pointer == "/properties/maxPods":
+		return string(found) == strconv.Itoa(cluster.usualMaxPods())
+	case pointer == "/properties/vnetSubnetID":
+		return strings.EqualFold(string(found), strconv.Quote(s.DefaultSubnetID)) || cluster.inNodeGroup(found)
+	case matches(pointer, "/properties/kubeletConfig/*"):
+		// AKS returns only those that were set, and some are on by default.
+		return false
+	default:
+		return satisfies(pointer, nil, found) || matches(pointer, "/properties/tags/capstan-*", "/properties/count",
+			"/properties/orchestratorVersion", "/properties/minCount", "/properties/maxCount", taintsPointer)
 	}
+}
+
+// unusual names a pool's settings that are not at AKS's default. Those that are fixed at creation come first.
+func (s PoolSpec) unusual(cluster *Cluster, properties poolProperties) []string {
+	values := flatten(encoded(armcontainerservice.AgentPool{Properties: &properties}))
 	var fixed, marks []string
-	for _, pointer := range slices.DeleteFunc(values.pointers(), usual) {
-		if isEntry(pointer) {
+	for _, pointer := range values.pointers() {
+		switch {
+		case s.usualInPool(cluster, values, pointer):
+		case isEntry(pointer):
 			marks = append(marks, fieldName(pointer))
-		} else {
+		default:
 			fixed = append(fixed, fieldName(pointer))
 		}
 	}
-	for _, taint := range heir.NodeTaints {
-		key, _, _ := strings.Cut(strings.ReplaceAll(*taint, "=", ":"), ":")
-		fixed = append(fixed, taintField(key))
+	for _, taint := range properties.NodeTaints {
+		fixed = append(fixed, taintField(parseTaint(*taint).Key))
 	}
-	// What a shape declares that is still to come, or that only the MachinePool asks for, may be withdrawn.
-	s.Shape = nil
-	return s.Undeclared(slices.Concat(fixed, marks)), nil
+	return append(fixed, marks...)
 }
 
 func taintField(key string) string { return fieldName(taintsPointer) + "." + key }

@@ -125,6 +125,12 @@ func (s PoolSpec) ShapeDiff(pool Pool) ([]Change, error) {
 	return diff.Changes, err
 }
 
+// Replaces reports whether a pool of ours was made from another shape than the spec has.
+func (s PoolSpec) Replaces(pool Pool) bool {
+	hash, _ := ShapeHash(*s.Shape)
+	return pool.Shape != "" && pool.Shape != hash
+}
+
 // shapePointers are the fields that the shape of a pool has set.
 func (s PoolSpec) shapePointers(pool Pool) []string {
 	if s.Shape != nil {
@@ -204,15 +210,14 @@ func (s PoolSpec) settings(taints []string) (settings, error) {
 func (s PoolSpec) taints(live []*string) (taints, dropped []string) {
 	wanted := map[string]string{}
 	for _, taint := range s.Spec.NodeTaints {
-		wanted[taintEntry(taint.Key, taint.Effect)] = fmt.Sprintf("%s=%s:%s", taint.Key, taint.Value, taint.Effect)
+		wanted[taintEntry(taint.Key, taint.Effect)] = spellTaint(taint)
 	}
 	for _, text := range live {
-		pair, effect, _ := strings.Cut(*text, ":")
-		key, value, _ := strings.Cut(pair, "=")
-		entry := taintEntry(key, effect)
+		taint := parseTaint(*text)
+		entry := taintEntry(taint.Key, taint.Effect)
 		_, ours := s.Applied[entry]
 		switch spelt, stays := wanted[entry]; {
-		case stays && spelt == key+"="+value+":"+effect:
+		case stays && spelt == spellTaint(taint):
 			// A taint with no value has two spellings. Keep Azure's.
 			wanted[entry] = *text
 		case stays:
@@ -223,6 +228,16 @@ func (s PoolSpec) taints(live []*string) (taints, dropped []string) {
 		}
 	}
 	return append(taints, slices.Sorted(maps.Values(wanted))...), dropped
+}
+
+func spellTaint(taint infrav1.AKSTaint) string {
+	return fmt.Sprintf("%s=%s:%s", taint.Key, taint.Value, taint.Effect)
+}
+
+func parseTaint(text string) infrav1.AKSTaint {
+	pair, effect, _ := strings.Cut(text, ":")
+	key, value, _ := strings.Cut(pair, "=")
+	return infrav1.AKSTaint{Key: key, Value: infrav1.AKSLabelValue(value), Effect: effect}
 }
 
 func taintEntry(key, effect string) string {

@@ -31,6 +31,13 @@ type Size struct {
 	MaxDataDisks int
 	// Architecture is amd64 or arm64.
 	Architecture string
+	// Family names its quota, and QuotaCPUs is what it takes of that.
+	Family    string
+	QuotaCPUs int64
+	// Generations are those of the images that it boots: V1, V2 or both.
+	Generations []string
+	// Closed means that the region has it and this subscription may not use it.
+	Closed bool
 	// Zones are those in which this subscription may use it.
 	Zones []string
 
@@ -118,7 +125,10 @@ func (c *catalog) add(sku *armcompute.ResourceSKU) {
 		}
 	case "virtualmachines":
 		size := can.size(name)
-		size.Zones = openZones(sku)
+		size.Zones, size.Family = openZones(sku), ptr.Deref(sku.Family, "")
+		size.Closed = slices.ContainsFunc(sku.Restrictions, func(restriction *armcompute.ResourceSKURestrictions) bool {
+			return ptr.Deref(restriction.Type, "") == armcompute.ResourceSKURestrictionsTypeLocation
+		})
 		c.zones = append(c.zones, size.Zones...)
 		c.sizes[strings.ToLower(name)] = size
 	}
@@ -154,6 +164,8 @@ func (c capabilities) size(name string) Size {
 	size := Size{
 		Name:                  name,
 		CPUs:                  int64(c.number("vCPUs")),
+		QuotaCPUs:             int64(c.number("vCPUs")),
+		Generations:           strings.FieldsFunc(c["HyperVGenerations"], func(r rune) bool { return r == ',' }),
 		GPUs:                  int64(c.number("GPUs")),
 		MemoryMiB:             int64(c.number("MemoryGB") * 1024),
 		MaxDataDisks:          int(c.number("MaxDataDiskCount")),

@@ -24,11 +24,21 @@ func (n *Infrastructure) ensurePublicIP(ctx context.Context, id string, zones []
 			return nil
 		},
 	})
-	if found == nil || ptr.Deref(found.Properties.IPAddress, "") == "" {
+	if found == nil || n.assigned(found.Properties.IPAddress) == "" {
 		return false, err
 	}
-	*address = *found.Properties.IPAddress
+	*address = n.assigned(found.Properties.IPAddress)
 	return true, err
+}
+
+// NewAddress stands, in a preview, for an address that Azure is yet to assign.
+const NewAddress = "0.0.0.0"
+
+func (n *Infrastructure) assigned(address *string) string {
+	if address == nil && n.spec.Owner.Journal.Previewing() {
+		return NewAddress
+	}
+	return ptr.Deref(address, "")
 }
 
 func (n *Infrastructure) ensureNATGateway(ctx context.Context) (bool, error) {

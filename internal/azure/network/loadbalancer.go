@@ -70,7 +70,7 @@ func (n *Infrastructure) ensureLoadBalancer(ctx context.Context) (bool, error) {
 			n.spec.APIServer.FrontendPort(), infrav1.DefaultAPIServerPort, backendPoolName))
 	}
 	if !n.public() {
-		address := ptr.Deref(ensured(&frontendOf(&found.Properties).Properties).PrivateIPAddress, "")
+		address := n.assigned(ensured(&frontendOf(&found.Properties).Properties).PrivateIPAddress)
 		if address == "" {
 			return false, nil
 		}

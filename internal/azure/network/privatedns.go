@@ -101,6 +101,10 @@ func (n *Infrastructure) deleteDNSLinksExcept(ctx context.Context, keep []string
 	gone, errs := true, []error{err}
 	for _, link := range links {
 		if azure.OwnedBy(link.Tags, n.spec.Owner.OwnerTag) && !slices.ContainsFunc(keep, func(id string) bool { return azure.SameID(id, link.ID) }) {
+			if journal := n.spec.Owner.Journal; journal.Previewing() {
+				journal.Foresee(resources.Foreseen{ID: link.ID, Deletes: true})
+				continue
+			}
 			removed, err := n.dnsLinks.Delete(ctx, n.spec.Owner.OwnerTag, link.ID)
 			gone, errs = gone && removed, append(errs, err)
 		}

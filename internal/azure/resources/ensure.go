@@ -59,6 +59,12 @@ func (k *Kind[P]) Ensure(ctx context.Context, owner Owner, want Wanted[P]) (*Res
 		return found, nil
 	}
 	next, err := plan(current, owner, want)
+	if err == nil && owner.Journal.Previewing() {
+		if current == nil || current.settled() || len(next.differences) > 0 {
+			owner.Journal.Foresee(Foreseen{ID: want.ID, Creates: current == nil, Differences: next.differences})
+		}
+		return &next.body, nil
+	}
 	if err != nil || (current != nil && !current.settled()) {
 		return nil, err
 	}

@@ -16,6 +16,8 @@ type Journal struct {
 	record drift.Record
 	// unkept has an entry for each resource that the pass has found at rest.
 	unkept map[string][]string
+	// foreseen is nil unless this is a preview.
+	foreseen *[]Foreseen
 }
 
 // NewJournal returns a Journal that keeps a record up to date.

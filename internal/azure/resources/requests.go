@@ -22,11 +22,7 @@ func (a api) request(ctx context.Context, method, path string) (*policy.Request,
 }
 
 func (a api) get(ctx context.Context, id string) (*document, error) {
-	request, err := a.request(ctx, http.MethodGet, id)
-	if err != nil {
-		return nil, err
-	}
-	found, err := azure.Send[document](a.session, request)
+	found, err := azure.Get[document](ctx, a.session, azure.URI(id, a.version))
 	return &found, err
 }
 
