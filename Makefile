@@ -22,7 +22,8 @@ manager: ## Build bin/manager alone.
 	$(GO_BUILD) -o bin/manager .
 
 .PHONY: build
-build: manager ## Put manager, sandbox, clusterctl, kubectl and what the sandbox runs in bin/.
+build: manager ## Put manager, capstan, sandbox, clusterctl, kubectl and what the sandbox runs in bin/.
+	$(GO_BUILD) -o bin/capstan ./cmd/capstan
 	$(GO_BUILD) -o bin/sandbox ./test/sandbox
 	$(TOOLS) sandbox-deps
 
