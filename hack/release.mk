@@ -3,6 +3,8 @@
 VERSION ?= v0.1.0
 REGISTRY ?= registry.example.com/capstan-provider
 ARCHITECTURES ?= amd64 arm64
+# PLATFORMS are those of the capstan command.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 RELEASE_DIR ?= out
 # RELEASE_MANAGER names a Linux binary to package instead of compiling for ARCHITECTURES.
 RELEASE_MANAGER ?=
@@ -10,9 +12,9 @@ RELEASE_MANAGER ?=
 RELEASE = go run ./hack/release -version '$(VERSION)' -registry '$(REGISTRY)' -out '$(RELEASE_DIR)'
 
 .PHONY: release
-release: ## Write a provider repository and image to out/. Takes VERSION, REGISTRY and ARCHITECTURES.
+release: ## Write a provider repository, the image and the capstan command to out/. Takes VERSION, REGISTRY, ARCHITECTURES and PLATFORMS.
 	$(TOOLS) kustomize
-	$(RELEASE) -kustomize bin/kustomize -architectures '$(ARCHITECTURES)' -manager '$(RELEASE_MANAGER)'
+	$(RELEASE) -kustomize bin/kustomize -architectures '$(ARCHITECTURES)' -manager '$(RELEASE_MANAGER)' -platforms '$(PLATFORMS)'
 
 .PHONY: release-push
 release-push: ## Push the image that make release wrote. Takes the same VERSION and REGISTRY.

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/capstan-provider/capstan/hack/release/repository"
 )
@@ -39,11 +40,8 @@ func compile(ctx context.Context, release repository.Release, architectures []st
 	for _, architecture := range slices.Compact(slices.Sorted(slices.Values(architectures))) {
 		fmt.Println("Compiling the manager for linux/" + architecture)
 		path := filepath.Join(dir, architecture)
-		build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-ldflags=-s -w -X main.version="+release.Version, "-o", path, ".")
-		build.Dir, build.Stderr = release.Source, os.Stderr
-		build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+architecture)
-		if err := build.Run(); err != nil {
-			return nil, fmt.Errorf("compiling for %s: %w", architecture, err)
+		if err := build(ctx, release, ".", "linux/"+architecture, path); err != nil {
+			return nil, err
 		}
 		content, err := os.ReadFile(path)
 		if err != nil {
@@ -52,6 +50,18 @@ func compile(ctx context.Context, release repository.Release, architectures []st
 		binaries = append(binaries, binary{architecture: architecture, content: content})
 	}
 	return binaries, nil
+}
+
+// build compiles a package of the release for a platform such as linux/amd64. path is absolute.
+func build(ctx context.Context, release repository.Release, pkg, platform, path string) error {
+	system, architecture, _ := strings.Cut(platform, "/")
+	command := exec.CommandContext(ctx, "go", "build", "-trimpath", "-ldflags=-s -w -X main.version="+release.Version, "-o", path, pkg)
+	command.Dir, command.Stderr = release.Source, os.Stderr
+	command.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+architecture)
+	if err := command.Run(); err != nil {
+		return fmt.Errorf("compiling for %s: %w", platform, err)
+	}
+	return nil
 }
 
 func readPrebuilt(path string) ([]binary, error) {

@@ -37,6 +37,7 @@ func run(ctx context.Context, args []string) error {
 	flags.StringVar(&release.Kustomize, "kustomize", "kustomize", "kustomize program")
 	registry := flags.String("registry", "", "registry, with any path, that will hold the image")
 	architectures := flags.String("architectures", "amd64 arm64", "architectures to compile, separated by spaces or commas")
+	platforms := flags.String("platforms", "", "platforms to compile the capstan command for, such as linux/amd64, separated by spaces or commas")
 	prebuilt := flags.String("manager", "", "Linux binary to package instead of compiling")
 	out := flags.String("out", "out", "directory that receives the release")
 	pushOnly := flags.Bool("push", false, "push the image of a release that was made before")
@@ -56,11 +57,15 @@ func run(ctx context.Context, args []string) error {
 		return push(ctx, imageDir, tag)
 	}
 
+	commands, err := commandFiles(words(*platforms))
+	if err != nil {
+		return err
+	}
 	var binaries []binary
 	if *prebuilt != "" {
 		binaries, err = readPrebuilt(*prebuilt)
 	} else {
-		binaries, err = compile(ctx, release, strings.Fields(strings.ReplaceAll(*architectures, ",", " ")))
+		binaries, err = compile(ctx, release, words(*architectures))
 	}
 	if err != nil {
 		return err
@@ -72,6 +77,9 @@ func run(ctx context.Context, args []string) error {
 		return fmt.Errorf("writing the image: %w", err)
 	}
 	if err := release.Write(ctx, *out); err != nil {
+		return err
+	}
+	if err := writeCommands(ctx, release, filepath.Join(*out, "capstan", release.Version), commands); err != nil {
 		return err
 	}
 	components, err := filepath.Abs(filepath.Join(repository.Dir(*out, release.Version), repository.ComponentsFile))
@@ -88,3 +96,5 @@ providers:
 `, tag, imageDir, components)
 	return nil
 }
+
+func words(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }

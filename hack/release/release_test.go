@@ -104,6 +104,7 @@ func TestBadInputIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 		`the registry "" is not`:     {"-registry", ""},
 		`"x86" is not one of`:        {"-architectures", "amd64,x86"},
 		"no architecture was named":  {"-architectures", " "},
+		`"plan9/amd64" is not linux`: {"-platforms", "linux/amd64 plan9/amd64"},
 		"is not a Linux program for": {"-manager", "main.go"},
 	} {
 		t.Run(message, func(t *testing.T) {

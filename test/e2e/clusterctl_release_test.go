@@ -59,7 +59,7 @@ func makeReleases(t *testing.T) (root string, sandboxArgs []string) {
 	next := filepath.Join(t.TempDir(), "manager")
 	runIn(t, harness.Root(), "go", "build", "-ldflags=-s -w -X main.version="+nextRelease, "-o", next, ".")
 	for version, manager := range map[string]string{firstRelease: harness.Bin("manager"), nextRelease: next} {
-		runIn(t, clone, "make", "release", "VERSION="+version, "REGISTRY="+releaseRegistry, "RELEASE_DIR="+root, "RELEASE_MANAGER="+manager)
+		runIn(t, clone, "make", "release", "VERSION="+version, "REGISTRY="+releaseRegistry, "RELEASE_DIR="+root, "RELEASE_MANAGER="+manager, "PLATFORMS=")
 		sandboxArgs = append(sandboxArgs, "--image", releaseImage(version)+"="+managerInImage(t, filepath.Join(root, "image", version)))
 	}
 	require.NoError(t, os.RemoveAll(clone))
