@@ -24,8 +24,9 @@ func begin(sandbox *harness.Sandbox, c chapter, started time.Time) (*story.Story
 	s := story.New(started)
 	applied := s.Prepare(func() {
 		s.World = sandbox.World(s.Script, c.name)
-		s.Manifest = c.cluster(s.World)
-		s.Apply(s.Manifest)
+		if s.Manifest = c.cluster(s.World); len(s.Manifest.Objects) > 0 {
+			s.Apply(s.Manifest)
+		}
 	})
 	if !applied {
 		return nil, fmt.Errorf("the manifest of the chapter %q could not be applied", c.name)

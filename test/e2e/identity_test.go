@@ -108,6 +108,9 @@ func TestWorkloadIdentityUsesTheManagersOwnToken(t *testing.T) {
 	w.Apply(groupOnly(w))
 	w.WaitReady("CapstanCluster", "")
 	require.Equal(t, string(identity.Spec.ClientID), w.Writes("PUT", "")[0].ClientID)
+
+	planned, _ := w.Capstan(groupOnly(w).YAML(), identity.Name, "plan", "-f", "-")
+	require.Contains(t, planned, "no change in Azure", "the command gets the same token")
 }
 
 func TestBadIdentitiesAndTagsAreRefusedAtApply(t *testing.T) {

@@ -1,0 +1,84 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/capstan-provider/capstan/internal/plan"
+	"github.com/capstan-provider/capstan/test/harness"
+)
+
+// applyAsPlanned shows that the writes which follow an apply go to the resources that the plan named, and to all of them.
+func applyAsPlanned(w *harness.World, manifest harness.Manifest, prune func()) plan.Plan {
+	since, planned := w.Mark(), w.Plan(manifest)
+	named := sets.New[string]()
+	for _, change := range planned.Changes {
+		require.NotEqual(w.T, plan.Refuse, change.Action, change.Reason)
+		// The first System pool is in the cluster's own request.
+		if change.Action != plan.Create || !strings.HasSuffix(change.Resource, "/system") {
+			named.Insert(strings.ToLower(change.Resource))
+		}
+		if change.Action == plan.Replace {
+			named.Insert(strings.ToLower(w.AgentPoolID(strings.Trim(string(change.Fields[0].New), `"`))))
+		}
+	}
+	require.Empty(w.T, w.Writes("", "").After(since).Lines())
+	w.Apply(manifest)
+	prune()
+	w.Until("the plan to be empty", func() bool { return len(w.Plan(manifest).Changes) == 0 })
+	for _, object := range manifest.Objects {
+		if kind := object.GetKind(); kind == aksPool || kind == aksControlPlane {
+			w.WaitReady(kind, object.GetName())
+		}
+	}
+	written := sets.New[string]()
+	for _, write := range w.Writes("", "").After(since) {
+		id, _, _ := strings.Cut(strings.ToLower(write.URL), "?")
+		written.Insert(strings.TrimSuffix(id, "/deletemachines"))
+	}
+	require.Equal(w.T, sets.List(named), sets.List(written))
+	return planned
+}
+
+func TestThePlanNamesTheWritesThatFollow(t *testing.T) {
+	w := newWorld(t, "plan")
+	manifest := w.Generate("aks", 2).Edit("CapstanCluster", "", "spec: {network: {managed: {}}}").Edit(aksControlPlane, "", "spec: {tags: {team: a}}")
+	nothing := func() {}
+
+	step(t, w, "a creation", func(_ *testing.T, w *harness.World) { applyAsPlanned(w, manifest, nothing) })
+
+	step(t, w, "a removed field, a window and a scale-down", func(t *testing.T, w *harness.World) {
+		manifest = manifest.Edit("MachinePool", "-workers", "spec: {replicas: 1}").Edit(aksControlPlane, "",
+			"spec: {tags: null, maintenanceWindows: [{for: NodeOSUpgrades, frequency: Daily, startTime: '01:00', durationHours: 4}]}")
+		planned := applyAsPlanned(w, manifest, nothing)
+		require.Len(t, planned.Changes, 3)
+		assert.Equal(t, []plan.Field{{Name: "tags.team", Old: []byte(`"a"`), New: []byte("null")}}, planned.Changes[0].Fields)
+	})
+
+	step(t, w, "an edit that the API server refuses", func(t *testing.T, w *harness.World) {
+		changes := w.Plan(manifest.Edit("AKSMachineTemplate", "-workers", "spec: {template: {spec: {vmSize: Standard_D8s_v5}}}")).Changes
+		require.Len(t, changes, 1)
+		assert.Equal(t, plan.Refuse, changes[0].Action)
+	})
+
+	step(t, w, "a replacement, and the budget that would block it", func(t *testing.T, w *harness.World) {
+		app := w.PinnedApp("held", w.WaitMachines("-workers", 1)...)
+		manifest = manifest.Without("AKSMachineTemplate", "-workers").Edit(aksPool, "-workers", "spec: {templateRef: null, machine: {vmSize: Standard_D8s_v5}}")
+		planned := applyAsPlanned(w, manifest, app.DeleteBudget)
+		require.Len(t, planned.Changes, 1)
+		assert.Equal(t, &plan.Drain{AgentPool: "workers", Nodes: 1, Policy: "podDisruptionBudgets: Respect", Budgets: []string{app.Budget}}, planned.Changes[0].Drain)
+		assert.Equal(t, []string{"AKSMachineTemplate " + w.Namespace + "/" + w.Name + "-workers"}, planned.Removed)
+	})
+
+	step(t, w, "a pool that has left the manifests", func(t *testing.T, w *harness.World) {
+		planned := applyAsPlanned(w, manifest.Without("", "-workers"), func() { w.Delete("MachinePool", "-workers") })
+		require.Len(t, planned.Changes, 1)
+		assert.Equal(t, plan.Delete, planned.Changes[0].Action)
+	})
+}
