@@ -68,12 +68,18 @@ func TestCheckCountsQuotaForNewNodesOnly(t *testing.T) {
 	live := r.imported().stdout
 	r.requireFindings(live)
 	r.requireFindings(r.edited(live, "sizeGB: 64", "sizeGB: 96"), "^quota: .*need 4 more vCPUs.* has 3 of 11 left")
+
+	sim.SetBehaviour(r.subscription, azuresim.Behaviour{FamilyCoreQuota: 11})
+	r.requireFindings(r.edited(live, "sizeGB: 64", "sizeGB: 96"), "^quota: .*standardDSv5Family.* has 3 of 11 left")
+	r.requireFindings(r.edited(live, "D4s_v5", "E4ds_v5"))
 }
 
 func TestCheckFindsSizesAndZonesThatAreNotOffered(t *testing.T) {
 	r := newRig(t)
 	r.requireFindings(r.flavor("machinedeployment", workersSize, "vmSize: Standard_X9"), "^size: westeurope does not offer Standard_X9")
 	r.requireFindings(r.flavor("aks", workersSize, "vmSize: Standard_D4s_v5\n      zones: ['1']", "westeurope", "westus"), "^size: .*not in zone 1", "^size: .*not in zone 1")
+	sim.SetBehaviour(r.subscription, azuresim.Behaviour{ClosedSizes: "E4ds"})
+	r.requireFindings(r.flavor("machineset", workersSize, "vmSize: Standard_E4ds_v5"), "^size: .* does not offer Standard_E4ds_v5 to this subscription")
 }
 
 func TestCheckFindsUnsupportedVersions(t *testing.T) {

@@ -40,8 +40,10 @@ It exits with 0 for no change, 1 for changes and 2 for an error.`,
 				return err
 			}
 			result := plan.Plan{Changes: []plan.Change{}, NotCovered: m.notCovered()}
-			if a.management == nil && len(m.clusters) > 0 {
+			if a.management == nil {
 				result.Notes = append(result.Notes, "Fields and objects that have left the manifests are not shown. Give --kubeconfig or --identity for those")
+			} else if err := a.noteOtherClusters(command.Context(), m, &result); err != nil {
+				return err
 			}
 			err = m.each(command.Context(), func(ctx context.Context, c *cluster) error {
 				s, err := a.apply(ctx, m, c)

@@ -19,7 +19,9 @@ func TestPlanOfNewClusters(t *testing.T) {
 	vms := r.plan(r.flavor("private", `resourceGroup: "shop"`, "resourceGroup: new"))
 	assert.Subset(t, brief(vms), []string{"create new", "create shop-vnet", "create shop-nodes", "create shop-apiserver", "create shop.capstan.internal", "create apiserver"})
 	assert.Subset(t, vms.NotCovered, []string{"KubeadmControlPlane default/shop-control-plane", "CapstanMachineSet default/shop-workers"})
-	assert.Contains(t, r.plan(r.flavor("aks-topology")).NotCovered[0], "since a ClusterClass makes its objects")
+	ofClass := r.plan(r.flavor("aks-topology"))
+	assert.Contains(t, ofClass.NotCovered[0], "since a ClusterClass makes its objects")
+	assert.Equal(t, "Plan: no change in Azure. Not covered: 1.", ofClass.Summary())
 }
 
 func TestPlanOfEdits(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/clientcmd"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/kubeconfig"
@@ -48,8 +49,31 @@ func (s *applied) removed(ctx context.Context, c *cluster, into *plan.Plan) (poo
 			}
 			return nil
 		})
+		if err != nil {
+			return nil, err
+		}
 	}
-	return pools, err
+	return pools, nil
+}
+
+// noteOtherClusters names those in the manifests' namespaces. Nothing tells one that has left them from one of another file.
+func (a *access) noteOtherClusters(ctx context.Context, m *manifests, into *plan.Plan) error {
+	namespaces := sets.New[string]()
+	for _, c := range m.clusters {
+		namespaces.Insert(c.Namespace)
+	}
+	for _, namespace := range sets.List(namespaces) {
+		stored := &clusterv1.ClusterList{}
+		if err := a.management.List(ctx, stored, client.InNamespace(namespace)); err != nil {
+			return fmt.Errorf("listing Clusters in the management cluster: %w", err)
+		}
+		for i := range stored.Items {
+			if c := &stored.Items[i]; c.DeletionTimestamp.IsZero() && find[*clusterv1.Cluster](m, namespace, c.Name) == nil {
+				planner{into}.note(c, "The management cluster has it, and these manifests do not. If it has left them, a prune deletes it with all that it has")
+			}
+		}
+	}
+	return nil
 }
 
 // addBudgets asks the workload cluster about the drains from the first change on. Not reaching it is only a note.

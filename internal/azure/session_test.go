@@ -163,3 +163,10 @@ func TestAnOperationIsFollowedToItsFailureAndThenToSuccess(t *testing.T) {
 	require.NoError(t, deleted().Err)
 	require.Empty(t, simulator.ResourceIDs())
 }
+
+func TestAReadOnlySessionSendsNoWrite(t *testing.T) {
+	simulator, _ := azuretest.Start(t, azuresim.Options{})
+	err := createGroup(t, azure.NewConnector(azure.Settings{ReadOnly: true}), azuretest.Identity(simulator))
+	require.ErrorContains(t, err, "only reads")
+	require.Empty(t, simulator.Requests(azuresim.Filter{Writes: true}))
+}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -25,10 +26,11 @@ func (p Plan) Summary() string {
 			parts = append(parts, fmt.Sprintf("%d to %s", counts[action], action))
 		}
 	}
-	if len(parts) == 0 {
-		return "Plan: no change in Azure."
+	summary := "Plan: " + cmp.Or(strings.Join(parts, ", "), "no change in Azure") + "."
+	if len(p.NotCovered) > 0 {
+		summary += fmt.Sprintf(" Not covered: %d.", len(p.NotCovered))
 	}
-	return "Plan: " + strings.Join(parts, ", ") + "."
+	return summary
 }
 
 // Lines words all but the summary. A change starts with the symbol that a diff would have.

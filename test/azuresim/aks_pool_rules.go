@@ -66,7 +66,11 @@ func (c *call) preparePool(cluster, pool *resource, body, sent document) (poolCh
 	target, refused := choosePoolVersion(cluster, pool, body)
 	refused = firstRefusal(refused, checkPoolShape(pool.name, cluster.location(), body), checkPoolCount(body),
 		checkPoolMarks(body), c.checkPoolSubnets(body), c.checkPoolNetwork(cluster.body, body), checkPoolUpgrade(body), checkPoolOS(cluster.body, body))
-	if refused == nil && c.exceedsQuota(poolCores(body)-poolCores(pool.body)) {
+	switch size := body.text("properties.vmSize"); {
+	case refused != nil:
+	case pool.body == nil && selects(c.behaviour.ClosedSizes, size):
+		refused = badRequest(codeBadRequest, "The VM size of %s is not allowed in your subscription in location '%s'.", size, cluster.location())
+	case c.exceededQuota(size, poolCores(body)-poolCores(pool.body)) != "":
 		refused = badRequest("ErrCode_InsufficientVCPUQuota", "Insufficient regional vcpu quota left for location %s.", cluster.location())
 	}
 	return poolChange{pool: pool, body: body, version: target}, refused

@@ -139,7 +139,11 @@ func (c *call) listSKUs() response {
 			describeSKU("availabilitySets", "Aligned", r.name, nil, map[string]string{"MaximumPlatformFaultDomainCount": strconv.Itoa(r.faultDomains)}))
 		for _, s := range sizes {
 			sku := describeSKU("virtualMachines", s.name, r.name, r.zones(), s.capabilities())
-			sku["family"] = quotaFamily(s.name)
+			if sku["family"] = quotaFamily(s.name); selects(c.behaviour.ClosedSizes, s.name) {
+				sku["restrictions"] = []document{{
+					"type": "Location", "reasonCode": "NotAvailableForSubscription", "values": []string{r.name}, "restrictionInfo": document{"locations": []string{r.name}},
+				}}
+			}
 			skus = append(skus, sku)
 		}
 	}
@@ -155,21 +159,4 @@ func describeSKU(resourceType, name, location string, zones []string, capabiliti
 		"resourceType": resourceType, "name": name, "locations": []string{location}, "capabilities": list, "restrictions": []string{},
 		"locationInfo": []document{{"location": location, "zones": append([]string{}, zones...)}},
 	}
-}
-
-// exceedsQuota reports whether so many more vCPUs would pass the subscription's quota.
-func (c *call) exceedsQuota(additional int) bool {
-	return c.behaviour.CoreQuota != 0 && additional > 0 && c.usedCores()+additional > c.behaviour.CoreQuota
-}
-
-func (c *call) usedCores() (used int) {
-	for _, vm := range c.ofType(c.subscription, typeVM) {
-		if vm.vm.power != "" {
-			used += sizeNamed(vm.body.text(vmSizePath)).cores
-		}
-	}
-	for _, pool := range c.ofType(c.subscription, typePool) {
-		used += poolCores(pool.body)
-	}
-	return used
 }

@@ -57,8 +57,9 @@ func (c *call) putVM(vm *resource, body document) response {
 	if vm.vm == nil {
 		vm.vm = &vmState{customData: customData}
 	}
-	if vm.vm.power == "" && c.exceedsQuota(sizeNamed(body.text(vmSizePath)).cores) {
-		refused = conflict(codeOperationNotAllowed, "Operation could not be completed as it results in exceeding approved Total Regional Cores quota of %d.", c.behaviour.CoreQuota)
+	size := sizeNamed(body.text(vmSizePath))
+	if quota := c.exceededQuota(size.name, size.cores); vm.vm.power == "" && quota != "" {
+		refused = conflict(codeOperationNotAllowed, "Operation could not be completed as it results in exceeding approved %s.", quota)
 		if c.behaviour.RefusedVMRemains && vm.body == nil {
 			c.saveVM(vm, body, disks)
 			vm.setState(stateFailed)

@@ -1,13 +1,19 @@
 package azuresim
 
 import (
+	"cmp"
+	"fmt"
 	"net/http"
 	"regexp"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // unlimitedCores is the limit that a subscription without a quota shows.
 const unlimitedCores = 1_000_000
+
+var digits = regexp.MustCompile(`\d`)
 
 func (s *Simulator) addEntitlementRoutes() {
 	s.on(http.MethodGet, "Microsoft.Authorization/permissions", route{serve: (*call).listPermissions})
@@ -37,20 +43,57 @@ func (c *call) listPermissions() response {
 	return valueList([]document{{"actions": []string{"*"}, "notActions": []string{}}})
 }
 
-// listUsages shows the one quota that is enforced, for regular and for Spot VMs.
+// listUsages counts Spot VMs with the others, as exceededQuota does.
 func (c *call) listUsages() response {
-	limit := c.behaviour.CoreQuota
-	if limit == 0 {
-		limit = unlimitedCores
+	usage := func(name, title, family string, limit int) document {
+		return document{"name": document{"value": name, "localizedValue": title}, "currentValue": c.usedCores(family), "limit": cmp.Or(limit, unlimitedCores), "unit": "Count"}
 	}
-	usage := func(name, title string) document {
-		return document{"name": document{"value": name, "localizedValue": title}, "currentValue": c.usedCores(), "limit": limit, "unit": "Count"}
+	usages := []document{
+		usage("cores", "Total Regional vCPUs", "", c.behaviour.CoreQuota), usage("lowPriorityCores", "Total Regional Low-priority vCPUs", "", c.behaviour.CoreQuota),
 	}
-	return valueList([]document{usage("cores", "Total Regional vCPUs"), usage("lowPriorityCores", "Total Regional Low-priority vCPUs")})
+	families := sets.New[string]()
+	for _, s := range sizes {
+		families.Insert(quotaFamily(s.name))
+	}
+	for _, family := range sets.List(families) {
+		usages = append(usages, usage(family, family+" vCPUs", family, c.behaviour.FamilyCoreQuota))
+	}
+	return valueList(usages)
+}
+
+// exceededQuota words the quota that so many more vCPUs of a size would pass, or returns "".
+func (c *call) exceededQuota(size string, additional int) string {
+	passes := func(family string, limit int) bool {
+		return limit != 0 && additional > 0 && c.usedCores(family)+additional > limit
+	}
+	switch family := quotaFamily(size); {
+	case passes("", c.behaviour.CoreQuota):
+		return fmt.Sprint("Total Regional Cores quota of ", c.behaviour.CoreQuota)
+	case passes(family, c.behaviour.FamilyCoreQuota):
+		return fmt.Sprint(family, " Cores quota of ", c.behaviour.FamilyCoreQuota)
+	default:
+		return ""
+	}
+}
+
+// usedCores counts those of one family, or of all if it is "".
+func (c *call) usedCores(family string) (used int) {
+	counts := func(size string) bool { return family == "" || strings.EqualFold(family, quotaFamily(size)) }
+	for _, vm := range c.ofType(c.subscription, typeVM) {
+		if size := sizeNamed(vm.body.text(vmSizePath)); vm.vm.power != "" && counts(size.name) {
+			used += size.cores
+		}
+	}
+	for _, pool := range c.ofType(c.subscription, typePool) {
+		if counts(pool.body.text("properties.vmSize")) {
+			used += poolCores(pool.body)
+		}
+	}
+	return used
 }
 
 // quotaFamily spells a size's family as Azure does for most, such as standardDSv5Family.
 func quotaFamily(size string) string {
-	letters, version, _ := strings.Cut(strings.TrimPrefix(size, "Standard_"), "_")
-	return "standard" + strings.ToUpper(regexp.MustCompile(`\d`).ReplaceAllString(letters, "")) + version + "Family"
+	letters, version, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(size), "standard_"), "_")
+	return "standard" + strings.ToUpper(digits.ReplaceAllString(letters, "")) + version + "Family"
 }

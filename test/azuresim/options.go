@@ -64,13 +64,16 @@ type Behaviour struct {
 	RateLimits          bool `json:"rateLimits,omitempty"`
 	// CoreQuota limits the vCPUs of VMs and AKS nodes. Zero means no limit.
 	CoreQuota int `json:"coreQuota,omitempty"`
+	// FamilyCoreQuota does the same for each family of sizes.
+	FamilyCoreQuota int `json:"familyCoreQuota,omitempty"`
 	// OldMinorsLongTermOnly ends community support for Kubernetes 1.34 and before.
 	OldMinorsLongTermOnly bool `json:"oldMinorsLongTermOnly,omitempty"`
 	// DocumentationAddresses gives new public IPs addresses in 203.0.113.0/24, which lead nowhere, for a client that refuses loopback.
 	DocumentationAddresses bool `json:"documentationAddresses,omitempty"`
-	// UnregisteredProviders, MissingImages and Generation1Images are regular expressions, matched in any letter case.
+	// UnregisteredProviders, ClosedSizes, MissingImages and Generation1Images are regular expressions, matched in any letter case.
 	// An image is matched by its ID, or as publisher:offer:sku:version. Any other exists, in generation 2.
 	UnregisteredProviders string `json:"unregisteredProviders,omitempty"`
+	ClosedSizes           string `json:"closedSizes,omitempty"`
 	MissingImages         string `json:"missingImages,omitempty"`
 	Generation1Images     string `json:"generation1Images,omitempty"`
 	// DrainMinutes is how long AKS tries to drain a node, in Azure minutes.

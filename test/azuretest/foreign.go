@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -91,7 +92,7 @@ var particular = regexp.MustCompile(`(?i)^/(id|name)$|/value/[^/]+/id$|/(eTag|fq
 	`effectiveOutboundIPs/.*|startDate|nodeImageVersion|tags/capstan-.*|nodeLabels/capstan\..*)$`)
 
 // Settings returns Azure's answer as its leaves, by path, so that those of two clusters can be compared. It leaves
-// out the order of lists, what is off, and what is in the node group.
+// out the order of lists, what is off or empty, and what is in the node group.
 func Settings(answer []byte) map[string]string {
 	settings := map[string]string{}
 	var walk func(path string, raw json.RawMessage)
@@ -113,7 +114,7 @@ func Settings(answer []byte) map[string]string {
 				}
 				walk(path+"/"+named.Name, item)
 			}
-		case particular.MatchString(path), strings.Contains(strings.ToLower(text), "/mc_"), text == "false", text == `"none"`:
+		case particular.MatchString(path), strings.Contains(strings.ToLower(text), "/mc_"), slices.Contains([]string{"false", "0", `""`, `"none"`}, text):
 		default:
 			settings[path] = text
 		}

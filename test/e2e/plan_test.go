@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -14,9 +15,17 @@ import (
 	"github.com/capstan-provider/capstan/test/harness"
 )
 
+// planOf compares a manifest with Azure, as the sandbox's identity.
+func planOf(w *harness.World, manifest harness.Manifest) (planned plan.Plan) {
+	w.T.Helper()
+	printed, _ := w.Capstan(manifest.YAML(), w.Env["CAPSTAN_IDENTITY"], "plan", "-f", "-", "-o", "json")
+	require.NoError(w.T, json.Unmarshal([]byte(printed), &planned))
+	return planned
+}
+
 // applyAsPlanned shows that the writes which follow an apply go to the resources that the plan named, and to all of them.
 func applyAsPlanned(w *harness.World, manifest harness.Manifest, prune func()) plan.Plan {
-	since, planned := w.Mark(), w.Plan(manifest)
+	since, planned := w.Mark(), planOf(w, manifest)
 	named := sets.New[string]()
 	for _, change := range planned.Changes {
 		require.NotEqual(w.T, plan.Refuse, change.Action, change.Reason)
@@ -31,7 +40,7 @@ func applyAsPlanned(w *harness.World, manifest harness.Manifest, prune func()) p
 	require.Empty(w.T, w.Writes("", "").After(since).Lines())
 	w.Apply(manifest)
 	prune()
-	w.Until("the plan to be empty", func() bool { return len(w.Plan(manifest).Changes) == 0 })
+	w.Until("the plan to be empty", func() bool { return len(planOf(w, manifest).Changes) == 0 })
 	for _, object := range manifest.Objects {
 		if kind := object.GetKind(); kind == aksPool || kind == aksControlPlane {
 			w.WaitReady(kind, object.GetName())
@@ -62,7 +71,7 @@ func TestThePlanNamesTheWritesThatFollow(t *testing.T) {
 	})
 
 	step(t, w, "an edit that the API server refuses", func(t *testing.T, w *harness.World) {
-		changes := w.Plan(manifest.Edit("AKSMachineTemplate", "-workers", "spec: {template: {spec: {vmSize: Standard_D8s_v5}}}")).Changes
+		changes := planOf(w, manifest.Edit("AKSMachineTemplate", "-workers", "spec: {template: {spec: {vmSize: Standard_D8s_v5}}}")).Changes
 		require.Len(t, changes, 1)
 		assert.Equal(t, plan.Refuse, changes[0].Action)
 	})
@@ -77,8 +86,17 @@ func TestThePlanNamesTheWritesThatFollow(t *testing.T) {
 	})
 
 	step(t, w, "a pool that has left the manifests", func(t *testing.T, w *harness.World) {
-		planned := applyAsPlanned(w, manifest.Without("", "-workers"), func() { w.Delete("MachinePool", "-workers") })
+		planned := applyAsPlanned(w, manifest.Without("", "-workers"), func() {
+			w.Delete("MachinePool", "-workers")
+			w.WaitGone(aksPool, "-workers")
+		})
 		require.Len(t, planned.Changes, 1)
 		assert.Equal(t, plan.Delete, planned.Changes[0].Action)
+	})
+
+	step(t, w, "a Cluster that the manifests do not hold", func(t *testing.T, w *harness.World) {
+		notes := planOf(w, groupOnly(w.Named(w.Name+"-other"))).Notes
+		require.Len(t, notes, 1)
+		assert.Contains(t, notes[0], "Cluster "+w.Namespace+"/"+w.Name+": The management cluster has it")
 	})
 }

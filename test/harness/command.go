@@ -2,7 +2,6 @@ package harness
 
 import (
 	"bytes"
-	"encoding/json"
 	"net/http"
 	"strings"
 
@@ -10,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
-	"github.com/capstan-provider/capstan/internal/plan"
 )
 
 // Capstan runs the capstan command in the world's namespace, and returns what it printed. An error fails the test.
@@ -30,14 +28,6 @@ func (w *World) Import(identity string, args ...string) string {
 	w.T.Helper()
 	printed, _ := w.Capstan("", identity, append([]string{"import", "--subscription", w.Subscription, "--resource-group", w.Name, "--name", w.Name}, args...)...)
 	return printed
-}
-
-// Plan compares a manifest with Azure, as the sandbox's identity.
-func (w *World) Plan(manifest Manifest) (planned plan.Plan) {
-	w.T.Helper()
-	printed, _ := w.Capstan(manifest.YAML(), w.Env["CAPSTAN_IDENTITY"], "plan", "-f", "-", "-o", "json")
-	require.NoError(w.T, json.Unmarshal([]byte(printed), &planned))
-	return planned
 }
 
 // AdoptingIdentity makes a copy of the sandbox's identity that allows adoption, and returns its name.
