@@ -35,14 +35,7 @@ type applied struct {
 
 func (a *access) apply(ctx context.Context, m *manifests, c *cluster) (*applied, error) {
 	s := &applied{access: a, manifests: m, memory: fake.NewClientBuilder().WithScheme(manifest.Scheme).Build()}
-	objects := []client.Object{c.Cluster, c.capstanCluster}
-	if c.controlPlane != nil {
-		objects = append(objects, c.controlPlane)
-	}
-	for _, p := range c.pools {
-		objects = append(objects, p.machinePool, p.AKSMachinePool)
-	}
-	for _, object := range objects {
+	for _, object := range c.objects() {
 		if err := s.merge(ctx, object); err != nil {
 			return nil, err
 		}
@@ -78,7 +71,7 @@ func (s *applied) stored(ctx context.Context, object client.Object) (client.Obje
 	return stored, nil
 }
 
-// merge gives an object what the controllers have stored on it. If the edit would be refused it becomes the stored one.
+// merge gives an object what the controllers have stored on it, and its pause. If the edit would be refused it becomes the stored one.
 func (s *applied) merge(ctx context.Context, object client.Object) error {
 	stored, err := s.stored(ctx, object)
 	if stored == nil {
@@ -86,7 +79,7 @@ func (s *applied) merge(ctx context.Context, object client.Object) error {
 	}
 	records := map[string]string{}
 	for key, value := range stored.GetAnnotations() {
-		if strings.HasPrefix(key, "capstan.cluster.x-k8s.io/") {
+		if strings.HasPrefix(key, "capstan.cluster.x-k8s.io/") || key == clusterv1.PausedAnnotation {
 			records[key] = value
 		}
 	}

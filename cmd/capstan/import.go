@@ -107,7 +107,11 @@ func (i importer) run(command *cobra.Command, a *access) error {
 	case export.Cluster.Power != infrav1.AKSRunning:
 		return fmt.Errorf("cluster %s is %s, and so does not show how many nodes its pools have: start it first", i.name, export.Cluster.Power)
 	}
+	i.group, i.name = export.Ref.Group, export.Ref.Name
 	notes := i.chooseNames(export.Cluster, a.identity)
+	if identity := a.signedIn[strings.ToLower(i.subscription)]; a.identity != "" && i.identityName == a.identity && !identity.Spec.AllowAdoption {
+		notes = append(notes, identity.String()+" does not allow adoption yet: have its spec.allowAdoption set before you apply")
+	}
 	objects, err := i.objects(export)
 	if err != nil {
 		return err

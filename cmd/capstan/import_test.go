@@ -97,6 +97,7 @@ func TestImportUsesTypedFieldsAndLeavesOutDefaults(t *testing.T) {
 	r.putCluster(`"autoScalerProfile": {"max-empty-bulk-delete": "5"}, "securityProfile": {"imageCleaner": {"enabled": true}},`,
 		`"enableAutoScaling": true, "minCount": 1, "maxCount": 5, "linuxOSConfig": {"swapFileSizeMB": 0, "sysctls": {"vmSwappiness": 1}}, "scaleDownMode": "Deallocate"`)
 	printed := r.imported().stdout
+	assert.Equal(t, printed, r.imported("--name", "SHOP", "-g", "Shop").stdout)
 	m := r.parse(printed)
 
 	controlPlane, workers := find[*infrav1.AKSControlPlane](m, "", "shop").Spec, find[*infrav1.AKSMachinePool](m, "", "shop-workers").Spec

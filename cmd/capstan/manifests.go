@@ -51,6 +51,18 @@ type cluster struct {
 	pools        []pool
 }
 
+// objects leaves out what a cluster may share with others, such as templates.
+func (c *cluster) objects() []client.Object {
+	objects := []client.Object{c.Cluster, c.capstanCluster}
+	if c.controlPlane != nil {
+		objects = append(objects, c.controlPlane)
+	}
+	for _, p := range c.pools {
+		objects = append(objects, p.machinePool, p.AKSMachinePool)
+	}
+	return objects
+}
+
 type pool struct {
 	machinePool *clusterv1.MachinePool
 	*infrav1.AKSMachinePool

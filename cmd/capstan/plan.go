@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
@@ -97,8 +98,10 @@ func (s *applied) account(ctx context.Context, c *cluster) (acct *account.Accoun
 func (s *applied) plan(ctx context.Context, c *cluster, into *plan.Plan) error {
 	p := planner{into}
 	p.Changes = append(p.Changes, s.refused...)
-	if ptr.Deref(c.Spec.Paused, false) {
-		p.note(c.Cluster, "It is paused, so its changes wait")
+	for _, object := range c.objects() {
+		if annotations.HasPaused(object) || (object == c.Cluster && ptr.Deref(c.Spec.Paused, false)) {
+			p.note(object, "It is paused, so its changes wait")
+		}
 	}
 	removed, err := s.removed(ctx, c, into)
 	if err != nil {
@@ -151,9 +154,9 @@ func (s *applied) plan(ctx context.Context, c *cluster, into *plan.Plan) error {
 func (m *manifests) notCovered() []string {
 	var covered []client.Object
 	for _, c := range m.clusters {
-		covered = append(covered, c.Cluster, c.capstanCluster, c.controlPlane, find[*infrav1.CapstanIdentity](m, "", c.capstanCluster.Spec.IdentityRef.Name))
+		covered = append(append(covered, c.objects()...), find[*infrav1.CapstanIdentity](m, "", c.capstanCluster.Spec.IdentityRef.Name))
 		for _, p := range c.pools {
-			covered = append(covered, p.machinePool, p.AKSMachinePool, find[*infrav1.AKSMachineTemplate](m, c.Namespace, p.Spec.TemplateRef.Name))
+			covered = append(covered, find[*infrav1.AKSMachineTemplate](m, c.Namespace, p.Spec.TemplateRef.Name))
 		}
 	}
 	var names []string

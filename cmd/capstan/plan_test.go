@@ -58,6 +58,26 @@ func TestPlanOfEdits(t *testing.T) {
 	}
 }
 
+func TestAStoppedClusterShowsNoChangeOfCount(t *testing.T) {
+	r := newRig(t)
+	r.putCluster("", `"count": 3`)
+	manifests := r.edited(r.imported().stdout, "  replicas: 1\n", "", "  oidcIssuer:", "  powerState: Running\n  oidcIssuer:")
+	r.admin(http.MethodPatch, r.cluster, `{"tags": {"capstan-cluster": "default/shop"}}`)
+	r.settle(r.cluster)
+	r.admin(http.MethodPost, r.cluster+"/stop", "")
+	r.settle(r.cluster)
+	p := r.plan(manifests)
+	assert.Equal(t, []string{"update shop powerState"}, brief(p))
+	assert.Contains(t, strings.Join(p.Notes, "\n"), "counts are not compared")
+}
+
+func TestAPausedObjectIsNamed(t *testing.T) {
+	r := newRig(t)
+	const controlPlane = "kind: AKSControlPlane\nmetadata:\n"
+	p := r.plan(r.flavor("aks", controlPlane, controlPlane+"  annotations: {cluster.x-k8s.io/paused: ''}\n"))
+	assert.Contains(t, p.Notes, "AKSControlPlane default/shop: It is paused, so its changes wait")
+}
+
 func TestUsersTextStaysTextAndSecretsStayOut(t *testing.T) {
 	r := newRig(t)
 	r.putCluster(`"httpProxyConfig": {"httpProxy": "http://me:hunter2@old.example"},`, "")

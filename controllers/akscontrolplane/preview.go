@@ -92,6 +92,8 @@ func (r *Reconciler) previewUpdate(ctx context.Context, s *scope, managed *manag
 	case next == "" && live.Power == infrav1.AKSStopped:
 		p.Notes = append(p.Notes, "Its other settings and its pools are not compared, since they wait until the cluster runs")
 		return nil
+	case live.Power == infrav1.AKSStopped:
+		p.Notes = append(p.Notes, "Its pools' counts are not compared, since a stopped cluster does not show them")
 	}
 
 	found, err := r.compare(ctx, s, managed)

@@ -81,7 +81,7 @@ func (p Previewer) settle(v *preview) {
 		pool := &v.state.Pools[i]
 		if pool.Busy = false; v.seen.cluster.Power == infrav1.AKSStopped && v.machinePool != nil {
 			// A stopped cluster does not show the counts that it starts with.
-			pool.Stopped, pool.Count = false, ptr.Deref(v.machinePool.Spec.Replicas, pool.Count)
+			pool.Stopped, pool.Count = false, ptr.Deref(v.machinePool.Spec.Replicas, 1)
 		}
 		pool.Nodes = readyNodes(pool.Count)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -59,7 +60,7 @@ func (r Reader) decode(path string, node *yaml.Node) (Object, error) {
 	}
 	// This finds a key that is there twice, and an alias that explodes.
 	if err := node.Decode(&o.Plain.Object); err != nil {
-		return o, syntaxError(path, err)
+		return o, syntaxError(path, err, func() int { return node.Line })
 	}
 	// kubectl reads YAML 1.1, in which yes is a boolean.
 	text, err := yaml.Marshal(node)
@@ -104,7 +105,7 @@ func (o *Object) validate(path string, node *yaml.Node, kind schema.GroupVersion
 		}
 	}
 	if len(errs) == 0 {
-		errs = refusals(o.Plain, nil)
+		errs = append(validation.ValidateObjectMetaAccessor(o.Plain, o.Plain.GetNamespace() != "", validation.NameIsDNSSubdomain, field.NewPath("metadata")), refusals(o.Plain, nil)...)
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && len(errs) == 0 {
 		errs = append(errs, &field.Error{Field: wrong.Field, Detail: fmt.Sprintf("it must be of the type %s, and is of the type %.6s", wrong.Type.Kind(), wrong.Value)})

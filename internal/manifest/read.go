@@ -2,8 +2,6 @@
 package manifest
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -11,8 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 )
 
 const (
@@ -113,44 +109,15 @@ func (r Reader) readFile(path string) ([]Object, error) {
 	if len(text) > maxFileBytes {
 		return nil, fmt.Errorf("%s: it is larger than %d MiB", path, maxFileBytes>>20)
 	}
-	var objects []Object
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
-		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return objects, nil
-		} else if err != nil {
-			return nil, syntaxError(path, err)
-		}
-		for _, node := range objectsIn(document.Content[0]) {
-			object, err := r.decode(path, node)
-			if err != nil {
-				return nil, err
-			}
-			objects = append(objects, object)
+	nodes, err := parse(text)
+	if err != nil {
+		return nil, syntaxError(path, err, func() int { return firstLineThatFails(text, err) })
+	}
+	objects := make([]Object, len(nodes))
+	for i, node := range nodes {
+		if objects[i], err = r.decode(path, node); err != nil {
+			return nil, err
 		}
 	}
-}
-
-// syntaxError puts the line where editors look for it.
-func syntaxError(path string, err error) error {
-	text := strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml:"), " unmarshal errors:"))
-	if rest, hasLine := strings.CutPrefix(text, "line "); hasLine {
-		line, cause, _ := strings.Cut(rest, ": ")
-		return fmt.Errorf("%s:%s: it is not valid YAML: %s", path, line, cause)
-	}
-	return fmt.Errorf("%s: it is not valid YAML: %s", path, text)
-}
-
-// objectsIn unwraps a List, and finds none in an empty document.
-func objectsIn(node *yaml.Node) []*yaml.Node {
-	if _, kind := member(node, "kind"); kind != nil && kind.Value == "List" {
-		if _, items := member(node, "items"); items != nil {
-			return items.Content
-		}
-		return nil
-	}
-	if node.Tag == "!!null" {
-		return nil
-	}
-	return []*yaml.Node{node}
+	return objects, nil
 }

@@ -105,7 +105,8 @@ func (c *call) prepareChangedPool(pool *resource, body, sent document) *refusal 
 // completePool fills in defaults and what Spot implies, and drops empty values.
 func completePool(body document) {
 	p := body.object("properties")
-	p.removeEmpty("osDiskSizeGB", "availabilityZones", "tags", "nodeLabels", "nodeTaints")
+	// Terraform sends an empty kubeletDiskType to get the default.
+	p.removeEmpty("osDiskSizeGB", "kubeletDiskType", "availabilityZones", "tags", "nodeLabels", "nodeTaints")
 	p.remove("status")
 	p.fill(poolDefaults)
 	p.set("powerState.code", powerRunning)

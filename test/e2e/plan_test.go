@@ -62,6 +62,12 @@ func TestThePlanNamesTheWritesThatFollow(t *testing.T) {
 
 	step(t, w, "a creation", func(_ *testing.T, w *harness.World) { applyAsPlanned(w, manifest, nothing) })
 
+	step(t, w, "an import warns of an identity that would not adopt", func(t *testing.T, w *harness.World) {
+		said, err := w.Command(w.Ctx, nil, "capstan", "import", "--identity", w.Env["CAPSTAN_IDENTITY"], "--subscription", w.Subscription, "-g", w.Name, "--name", w.Name).CombinedOutput()
+		require.NoError(t, err)
+		assert.Contains(t, string(said), "does not allow adoption yet")
+	})
+
 	step(t, w, "a removed field, a window and a scale-down", func(t *testing.T, w *harness.World) {
 		manifest = manifest.Edit("MachinePool", "-workers", "spec: {replicas: 1}").Edit(aksControlPlane, "",
 			"spec: {tags: null, maintenanceWindows: [{for: NodeOSUpgrades, frequency: Daily, startTime: '01:00', durationHours: 4}]}")

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -17,6 +18,8 @@ import (
 
 // Export is a live cluster in the terms of manifests.
 type Export struct {
+	// Ref is in Azure's letter case.
+	Ref          ClusterRef
 	Cluster      *Cluster
 	ControlPlane infrav1.AKSControlPlaneSpec
 	Pools        []ExportedPool
@@ -44,7 +47,10 @@ func (c *Client) Export(ctx context.Context, ref ClusterRef, accepts func(runtim
 	if err := json.Unmarshal(document, model); err != nil {
 		return nil, fmt.Errorf("decoding managed cluster %s: %w", ref.Name, err)
 	}
-	e := &Export{Cluster: clusterOf(withProperties(model)), LeftOut: map[string][]string{}, accepts: accepts}
+	if id, err := arm.ParseResourceID(value(model.ID)); err == nil {
+		ref.Group, ref.Name = id.ResourceGroupName, id.Name
+	}
+	e := &Export{Ref: ref, Cluster: clusterOf(withProperties(model)), LeftOut: map[string][]string{}, accepts: accepts}
 	windows, err := c.listWindows(ctx, ref)
 	if err != nil {
 		return nil, err
