@@ -63,8 +63,8 @@ func (s *applied) stored(ctx context.Context, object client.Object) (client.Obje
 	if s.management == nil {
 		return nil, nil
 	}
-	empty, _ := manifest.Scheme.New(manifest.Unstructured(object).GroupVersionKind()) // The object is of a kind in Scheme.
-	stored := empty.(client.Object)                                                   //nolint:forcetypeassert // So is the new one.
+	empty, _ := manifest.Scheme.New(manifest.KindOf(object)) // The object is of a kind in Scheme.
+	stored := empty.(client.Object)                          //nolint:forcetypeassert // So is the new one.
 	if err := s.management.Get(ctx, client.ObjectKeyFromObject(object), stored); err != nil {
 		return nil, client.IgnoreNotFound(fmt.Errorf("reading %s from the management cluster: %w", nameOf(object), err))
 	}
@@ -143,14 +143,16 @@ func (s *applied) addReferenced(ctx context.Context, c *cluster) error {
 }
 
 // addNamed adds the object of a name. If there is none, it adds the given one if that will do.
-func addNamed[T client.Object](ctx context.Context, s *applied, named T, willDo bool) error {
-	for _, object := range s.manifests.objects {
-		if declared, is := object.Typed.(T); is && client.ObjectKeyFromObject(declared) == client.ObjectKeyFromObject(named) {
-			if secret, isSecret := object.Typed.(*corev1.Secret); isSecret {
-				return s.keep(ctx, withStringData(secret))
-			}
-			return cmp.Or(s.merge(ctx, declared), s.keep(ctx, declared))
+func addNamed[T interface {
+	client.Object
+	comparable
+}](ctx context.Context, s *applied, named T, willDo bool) error {
+	var none T
+	if declared := find[T](s.manifests, named.GetNamespace(), named.GetName()); declared != none {
+		if secret, isSecret := client.Object(declared).(*corev1.Secret); isSecret {
+			return s.keep(ctx, withStringData(secret))
 		}
+		return cmp.Or(s.merge(ctx, declared), s.keep(ctx, declared))
 	}
 	switch stored, err := s.stored(ctx, named); {
 	case stored != nil:

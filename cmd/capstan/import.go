@@ -26,11 +26,13 @@ import (
 // maxClusterName leaves room for a pool's name in the 63 characters of a MachinePool's.
 const maxClusterName = 50
 
-// These keep a name from leading out of its place in a URL.
-var (
-	subscriptionIDs = regexp.MustCompile(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
-	azureNames      = regexp.MustCompile(`^[-\pL\pN_.()]*[-\pL\pN_()]$`)
-)
+var subscriptionIDs = regexp.MustCompile(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
+
+// isName keeps a name from leading out of its place in a URL. A cluster's is at most as free as a group's.
+func isName(name string) bool {
+	_, _, err := azure.Reference{Kind: azure.GroupName, Value: name}.Scope()
+	return err == nil
+}
 
 type importer struct {
 	subscription, group, name            string
@@ -72,9 +74,9 @@ func (i importer) validate() error {
 	switch {
 	case !subscriptionIDs.MatchString(i.subscription):
 		return fmt.Errorf("--subscription %q is not a subscription's ID: az account list shows them", i.subscription)
-	case !azureNames.MatchString(i.group):
+	case !isName(i.group):
 		return fmt.Errorf("--resource-group %q is not a name that Azure gives a resource group", i.group)
-	case !azureNames.MatchString(i.name):
+	case !isName(i.name):
 		return fmt.Errorf("--name %q is not a name that Azure gives a cluster", i.name)
 	case i.clusterName != "" && (len(validation.IsDNS1123Label(i.clusterName)) > 0 || len(i.clusterName) > maxClusterName):
 		return fmt.Errorf("--cluster-name must be at most %d lower-case letters, digits and hyphens", maxClusterName)

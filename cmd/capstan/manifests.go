@@ -164,7 +164,7 @@ func (m *manifests) membersOf(c *cluster) []manifest.Object {
 
 // nameOf words a typed object.
 func nameOf(object client.Object) string {
-	return manifest.Name(manifest.Unstructured(object).GetKind(), object)
+	return manifest.Name(manifest.KindOf(object).Kind, object)
 }
 
 // each calls visit for every cluster of Capstan's, and names the one that it fails on.

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
@@ -44,11 +45,11 @@ var validators = sync.OnceValue(func() map[string]func() validator {
 		definition := &apiextensionsv1.CustomResourceDefinition{}
 		utilruntime.Must(yaml.Unmarshal(text, definition))
 		byKind[definition.Spec.Names.Kind] = sync.OnceValue(func() (v validator) {
-			schema := &apiextensions.JSONSchemaProps{}
-			utilruntime.Must(apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(definition.Spec.Versions[0].Schema.OpenAPIV3Schema, schema, nil))
-			v.structural, err = structuralschema.NewStructural(schema)
+			properties := &apiextensions.JSONSchemaProps{}
+			utilruntime.Must(apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(definition.Spec.Versions[0].Schema.OpenAPIV3Schema, properties, nil))
+			v.structural, err = structuralschema.NewStructural(properties)
 			utilruntime.Must(err)
-			v.schema, _, err = validation.NewSchemaValidator(schema)
+			v.schema, _, err = validation.NewSchemaValidator(properties)
 			utilruntime.Must(err)
 			v.rules = cel.NewValidator(v.structural, true, celconfig.PerCallLimit)
 			return v
@@ -76,14 +77,18 @@ func refusals(object, stored *unstructured.Unstructured) field.ErrorList {
 	return errs
 }
 
+// KindOf takes an object of a kind in Scheme.
+func KindOf(object runtime.Object) schema.GroupVersionKind {
+	kind, _ := apiutil.GVKForObject(object, Scheme)
+	return kind
+}
+
 // Unstructured returns an object as a manifest has it: with its kind, and without a status.
 func Unstructured(object runtime.Object) *unstructured.Unstructured {
-	// The object is of a kind in Scheme.
-	kind, _ := apiutil.GVKForObject(object, Scheme)
-	content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+	content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(object) // Every kind in Scheme converts.
 	delete(content, "status")
 	plain := &unstructured.Unstructured{Object: content}
-	plain.SetGroupVersionKind(kind)
+	plain.SetGroupVersionKind(KindOf(object))
 	return plain
 }
 
