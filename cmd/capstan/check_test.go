@@ -96,6 +96,7 @@ func TestCheckFindsImagesThatCannotBoot(t *testing.T) {
 	sim.SetBehaviour(r.subscription, azuresim.Behaviour{MissingImages: `1\.34\.1$|:gone:`, Generation1Images: ":old:"})
 	r.requireFindings(r.flavor("machinedeployment", "v1.34.2", "v1.34.1"), "^image: westeurope has no image .*/1.34.1", "^image")
 	r.requireFindings(r.flavor("machinedeployment", workersSize, "vmSize: Standard_D4s_v5"+old))
+	r.requireFindings(r.flavor("machinedeployment", workersSize, "vmSize: Standard_D4s_v5\n      image: {gallery: {resourceGroup: images, name: g, image: i}}"))
 	r.requireFindings(r.flavor("machinedeployment", workersSize, "vmSize: Standard_D4s_v5"+old, "sku: old", "sku: gone"), "^image: .* no image p:o:gone:latest")
 	r.requireFindings(r.flavor("machinedeployment", workersSize, "vmSize: Standard_NC24ads_A100_v4"+old), "^image: .*generation V1, .* boots only V2")
 }

@@ -153,7 +153,8 @@ func (c *call) maySee(id string) bool {
 
 // checkGroup refuses anything inside a missing group, even a DELETE.
 func (c *call) checkGroup() *refusal {
-	if c.group == "" {
+	// Any image exists, and so does its group.
+	if c.group == "" || slices.ContainsFunc(imageTypes, c.is) {
 		return nil
 	}
 	group, creating := c.find(c.groupID()), c.request.Method == http.MethodPut

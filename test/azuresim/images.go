@@ -11,11 +11,13 @@ const marketplaceVersions = "Microsoft.Compute/locations/publishers/artifacttype
 
 var marketplacePath = regexp.MustCompile(`(?i)/publishers/([^/]+)/artifacttypes/vmimage/offers/([^/]+)/skus/([^/]+)/versions/?([^/]*)$`)
 
+var imageTypes = []string{
+	marketplaceVersions, "Microsoft.Compute/images", "Microsoft.Compute/galleries/images", "Microsoft.Compute/galleries/images/versions",
+	"Microsoft.Compute/locations/communityGalleries/images", "Microsoft.Compute/locations/communityGalleries/images/versions",
+}
+
 func (s *Simulator) addImageRoutes() {
-	for _, typeName := range []string{
-		marketplaceVersions, "Microsoft.Compute/images", "Microsoft.Compute/galleries/images", "Microsoft.Compute/galleries/images/versions",
-		"Microsoft.Compute/locations/communityGalleries/images", "Microsoft.Compute/locations/communityGalleries/images/versions",
-	} {
+	for _, typeName := range imageTypes {
 		s.on(http.MethodGet, typeName+"/*", route{serve: (*call).getImage})
 	}
 	s.on(http.MethodGet, marketplaceVersions, route{serve: (*call).getImage})
