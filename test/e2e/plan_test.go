@@ -4,6 +4,8 @@ package e2e
 
 import (
 	"encoding/json"
+	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/plan"
 	"github.com/capstan-provider/capstan/test/harness"
 )
@@ -74,6 +77,31 @@ func TestThePlanNamesTheWritesThatFollow(t *testing.T) {
 		planned := applyAsPlanned(w, manifest, nothing)
 		require.Len(t, planned.Changes, 3)
 		assert.Equal(t, []plan.Field{{Name: "tags.team", Old: []byte(`"a"`), New: []byte("null")}}, planned.Changes[0].Fields)
+	})
+
+	step(t, w, "a change to the network", func(t *testing.T, w *harness.World) {
+		manifest = manifest.Edit("CapstanCluster", "", "spec: {tags: {env: test}}")
+		assert.Contains(t, applyAsPlanned(w, manifest, nothing).Changes, plan.Change{
+			Action: plan.Update, Resource: w.ID("Microsoft.Network/virtualNetworks", w.Name+"-vnet"), Object: "CapstanCluster " + w.Namespace + "/" + w.Name,
+			Fields: []plan.Field{{Name: "tags.env", Old: []byte("null"), New: []byte(`"test"`)}},
+		})
+	})
+
+	step(t, w, "a managed cluster lists a pool and a setting that Git lacks", func(_ *testing.T, w *harness.World) {
+		subnet := harness.Get[infrav1.CapstanCluster](w, "").Status.Network.NodeSubnet.ID
+		w.Put(w.AgentPoolID("byhand"), `{"properties": {"mode": "User", "count": 0, "vmSize": "Standard_D2s_v5", "vnetSubnetID": "`+subnet+`"}}`)
+		w.ARM(http.MethodPatch, w.ManagedClusterID(), `{"tags": {"capstan-cluster": "`+w.Namespace+"/"+w.Name+`", "env": "test", "owner": "someone"}}`)
+		w.Until("the list", func() bool {
+			return assert.ObjectsAreEqual(infrav1.AKSUndeclared{AgentPools: []string{"byhand"}, Settings: []string{"tags.owner"}},
+				harness.Get[infrav1.AKSControlPlane](w, "").Status.Undeclared)
+		})
+	})
+
+	step(t, w, "what kustomize prints is read", func(t *testing.T, w *harness.World) {
+		printed := w.Kubectl("", "kustomize", filepath.Join(harness.Root(), "templates", "gitops", "overlays", "dev"))
+		planned, code := w.Capstan(strings.ReplaceAll(printed, "name: dev\n", "name: "+w.Env["CAPSTAN_IDENTITY"]+"\n"), w.Env["CAPSTAN_IDENTITY"], "plan", "-f", "-")
+		assert.Equal(t, 1, code)
+		assert.Contains(t, planned, "+ create managedClusters/shop, for AKSControlPlane shop-dev/shop")
 	})
 
 	step(t, w, "an edit that the API server refuses", func(t *testing.T, w *harness.World) {
