@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"al.essio.dev/pkg/shellescape"
-
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/azure/subscription"
@@ -24,8 +22,6 @@ var (
 	joinSubnet     = grant{"Network Contributor", []string{"Microsoft.Network/virtualNetworks/subnets/join/action", "Microsoft.Network/virtualNetworks/subnets/read"}}
 	assignIdentity = grant{"Managed Identity Operator", []string{"Microsoft.ManagedIdentity/userAssignedIdentities/assign/action"}}
 )
-
-func shellWords(words []string) string { return shellescape.QuoteCommand(words) }
 
 // CheckAccess looks at the resource providers, and at the permissions of who has signed in, whom the Azure CLI calls assignee.
 func (r *Report) CheckAccess(ctx context.Context, c Cluster, assignee string) error {

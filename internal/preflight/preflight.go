@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"al.essio.dev/pkg/shellescape"
+
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/account"
 	"github.com/capstan-provider/capstan/internal/azure"
@@ -66,7 +68,7 @@ type VMs struct {
 }
 
 func (r *Report) find(check Check, object, problem string, command ...string) {
-	finding := Finding{Check: check, Object: object, Problem: problem, Command: shellWords(command)}
+	finding := Finding{Check: check, Object: object, Problem: problem, Command: shellescape.QuoteCommand(command)}
 	if !slices.Contains(r.Findings, finding) {
 		r.Findings = append(r.Findings, finding)
 	}

@@ -79,7 +79,7 @@ func (e *Export) exportPool(pool Pool, profile json.RawMessage) {
 	spec.Patch = takePatch[armcontainerservice.AgentPool](values, refusedInPoolPatch())
 	spec.Machine.Patch = takePatch[armcontainerservice.AgentPool](values, refusedInShapePatch())
 	e.leaveOutRest(pool.Name, values)
-	if IsWindows(*spec.Machine) && len(slices.DeleteFunc(slices.Clone(e.Pools), func(p ExportedPool) bool { return !IsWindows(*p.Spec.Machine) })) == 0 {
+	if IsWindows(*spec.Machine) && !slices.ContainsFunc(e.Pools, func(p ExportedPool) bool { return IsWindows(*p.Spec.Machine) }) {
 		e.leaveOut("", "windowsProfile", "Azure never returns the administrator's password. A new cluster needs spec.windows for its Windows pools")
 	}
 	e.Pools = append(e.Pools, ExportedPool{Pool: pool, Spec: spec})
