@@ -89,10 +89,114 @@ spec:
           type: string
           description: The VM size of the workers. A pool or deployment can override it.
           default: Standard_D4s_v5
+    # An object is passed on whole, and Capstan's own API checks it, so that the class follows that API as it grows.
+    - name: network
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: The CapstanCluster's network. Without it Capstan makes one with default addresses.
+          x-kubernetes-preserve-unknown-fields: true
+    - name: allowedCIDRs
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: array
+          description: The only sources that the API server answers.
+          minItems: 1
+          items: {type: string}
+    - name: failureDomains
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: Which zones the control plane and MachineDeployments may use.
+          x-kubernetes-preserve-unknown-fields: true
+    - name: tags
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: Azure tags, changed in place. A machine pool can override them.
+          additionalProperties: {type: string}
+    - name: machineTags
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: More Azure tags for workers, and the way to tag one MachineDeployment. A change rolls the workers.
+          additionalProperties: {type: string}
+    - name: azureResources
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: string
+          description: What deleting the Cluster, or one of its machine pools, does in Azure. The default is Delete.
+          enum: [Delete, Orphan]
+    - name: image
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: The image of every machine, in place of the reference image. A change rolls them.
+          x-kubernetes-preserve-unknown-fields: true
+    - name: subnetID
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: string
+          description: The workers' subnet, in place of the cluster's. A change rolls them.
+    - name: placement
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: string
+          description: How workers are spread. A change rolls them.
+          enum: [AvailabilitySet, Zones]
+    - name: spot
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: Makes the workers Spot VMs, which no availability set takes. A change rolls them.
+          x-kubernetes-preserve-unknown-fields: true
+    - name: nodeLabels
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: Labels that workers join with.
+          maxProperties: 100
+          additionalProperties: {type: string, maxLength: 63, pattern: '^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$'}
+          x-kubernetes-validations:
+            - rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+              message: each key must be a Kubernetes label key, such as team or example.com/team
+            - rule: self.all(k, !k.matches('(^|[.])(kubernetes|k8s)[.]io/') || k.matches('(^|[.])(node|kubelet)[.]kubernetes[.]io/'))
+              message: a kubelet does not start with a label under kubernetes.io or k8s.io, such as a node role
+    - name: nodeTaints
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: array
+          description: Taints that workers join with.
+          items:
+            type: object
+            required: [key, effect]
+            properties:
+              key: {type: string, maxLength: 317, pattern: '^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$'}
+              value: {type: string, maxLength: 63, pattern: '^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$'}
+              effect: {type: string, enum: [NoSchedule, PreferNoSchedule, NoExecute]}
+    - name: deletion
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: How a machine pool's nodes are removed, and whether PodDisruptionBudgets hold that up.
+          x-kubernetes-preserve-unknown-fields: true
   patches:
     - name: account
       definitions:
-        - selector:
+        - selector: &infrastructure
             apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
             kind: CapstanClusterTemplate
             matchResources:
@@ -113,11 +217,7 @@ spec:
     - name: resourceGroup
       enabledIf: '{{ if .resourceGroup }}true{{ end }}'
       definitions:
-        - selector:
-            apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
-            kind: CapstanClusterTemplate
-            matchResources:
-              infrastructureCluster: true
+        - selector: *infrastructure
           jsonPatches:
             - op: add
               path: /spec/template/spec/resourceGroup
@@ -125,7 +225,7 @@ spec:
                 variable: resourceGroup
     - name: machines
       definitions:
-        - selector:
+        - selector: &controlPlaneMachines
             apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
             kind: CapstanMachineTemplate
             matchResources:
@@ -139,7 +239,7 @@ spec:
               path: /spec/template/spec/userAssignedIdentityIDs
               valueFrom:
                 template: '[{{ .controlPlaneIdentityID | toJson }}]'
-        - selector:
+        - selector: &sets
             apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
             kind: CapstanMachineSetTemplate
             matchResources:
@@ -150,7 +250,7 @@ spec:
               path: /spec/template/spec/machine/vmSize
               valueFrom:
                 variable: vmSize
-        - selector:
+        - selector: &deployments
             apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
             kind: CapstanMachineTemplate
             matchResources:
@@ -163,7 +263,7 @@ spec:
                 variable: vmSize
     - name: azureJSON
       definitions:
-        - selector:
+        - selector: &controlPlane
             apiVersion: controlplane.cluster.x-k8s.io/v1beta2
             kind: KubeadmControlPlaneTemplate
             matchResources:
@@ -180,7 +280,7 @@ spec:
                       secret:
                         name: "{{ .builtin.cluster.name }}-azure-json"
                         key: control-plane-azure.json
-        - selector:
+        - selector: &workerBootstrap
             apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
             kind: KubeadmConfigTemplate
             matchResources:
@@ -200,6 +300,134 @@ spec:
                       secret:
                         name: "{{ .builtin.cluster.name }}-azure-json"
                         key: worker-node-azure.json
+    # A variable that is not set patches nothing, so a new one changes no cluster that exists.
+    - name: network
+      enabledIf: '{{ hasKey . "network" }}'
+      definitions:
+        - selector: *infrastructure
+          jsonPatches:
+            - {op: add, path: /spec/template/spec/network, valueFrom: {variable: network}}
+    - name: allowedCIDRs
+      enabledIf: '{{ hasKey . "allowedCIDRs" }}'
+      definitions:
+        - selector: *infrastructure
+          jsonPatches:
+            - {op: add, path: /spec/template/spec/apiServer/allowedCIDRs, valueFrom: {variable: allowedCIDRs}}
+    - name: failureDomains
+      enabledIf: '{{ hasKey . "failureDomains" }}'
+      definitions:
+        - selector: *infrastructure
+          jsonPatches:
+            - {op: add, path: /spec/template/spec/failureDomains, valueFrom: {variable: failureDomains}}
+    - name: tags
+      enabledIf: '{{ hasKey . "tags" }}'
+      definitions:
+        - selector: *infrastructure
+          jsonPatches:
+            - {op: add, path: /spec/template/spec/tags, valueFrom: {variable: tags}}
+        - selector: *sets
+          jsonPatches:
+            - {op: add, path: /spec/template/spec/tags, valueFrom: {variable: tags}}
+    - name: machineTags
+      enabledIf: '{{ hasKey . "machineTags" }}'
+      definitions:
+        - selector: *sets
+          jsonPatches:
+            - {op: add, path: /spec/template/spec/machine/tags, valueFrom: {variable: machineTags}}
+        - selector: *deployments
+          jsonPatches:
+            - {op: add, path: /spec/template/spec/tags, valueFrom: {variable: machineTags}}
+    - name: azureResources
+      enabledIf: '{{ hasKey . "azureResources" }}'
+      definitions:
+        - selector: *infrastructure
+          jsonPatches:
+            - op: add
+              path: /spec/template/spec/deletion
+              valueFrom:
+                template: '{azureResources: {{ .azureResources }}}'
+    - name: image
+      enabledIf: '{{ hasKey . "image" }}'
+      definitions:
+        - selector: *controlPlaneMachines
+          jsonPatches:
+            - {op: add, path: /spec/template/spec/image, valueFrom: {variable: image}}
+        - selector: *sets
+          jsonPatches:
+            - {op: add, path: /spec/template/spec/machine/image, valueFrom: {variable: image}}
+        - selector: *deployments
+          jsonPatches:
+            - {op: add, path: /spec/template/spec/image, valueFrom: {variable: image}}
+    - name: subnetID
+      enabledIf: '{{ hasKey . "subnetID" }}'
+      definitions:
+        - selector: *sets
+          jsonPatches:
+            - op: add
+              path: /spec/template/spec/machine/network
+              valueFrom:
+                template: '{subnetID: {{ .subnetID | toJson }}}'
+        - selector: *deployments
+          jsonPatches:
+            - op: add
+              path: /spec/template/spec/network
+              valueFrom:
+                template: '{subnetID: {{ .subnetID | toJson }}}'
+    - name: spot
+      enabledIf: '{{ hasKey . "spot" }}'
+      definitions:
+        - selector: *sets
+          jsonPatches:
+            - {op: add, path: /spec/template/spec/machine/spot, valueFrom: {variable: spot}}
+            - {op: add, path: /spec/template/spec/placement, value: Zones}
+        - selector: *deployments
+          jsonPatches:
+            - {op: add, path: /spec/template/spec/spot, valueFrom: {variable: spot}}
+    - name: placement
+      enabledIf: '{{ hasKey . "placement" }}'
+      definitions:
+        - selector: *sets
+          jsonPatches:
+            - {op: add, path: /spec/template/spec/placement, valueFrom: {variable: placement}}
+        - selector: *deployments
+          jsonPatches:
+            - op: add
+              path: /spec/template/spec/placement
+              valueFrom:
+                template: '{{ eq .placement "Zones" | ternary "NoAvailabilitySet" "AvailabilitySet" }}'
+    - name: nodeLabels
+      enabledIf: '{{ not (empty .nodeLabels) }}'
+      definitions:
+        - selector: *workerBootstrap
+          jsonPatches:
+            - op: add
+              path: /spec/template/spec/joinConfiguration/nodeRegistration/kubeletExtraArgs/-
+              valueFrom:
+                template: |
+                  {{ $pairs := list }}{{ range $key, $value := .nodeLabels }}{{ $pairs = append $pairs (printf "%s=%s" $key $value) }}{{ end }}
+                  {name: node-labels, value: {{ join "," $pairs | toJson }}}
+    - name: nodeTaints
+      enabledIf: '{{ hasKey . "nodeTaints" }}'
+      definitions:
+        - selector: *workerBootstrap
+          jsonPatches:
+            - {op: add, path: /spec/template/spec/joinConfiguration/nodeRegistration/taints, valueFrom: {variable: nodeTaints}}
+    - name: deletion
+      enabledIf: '{{ hasKey . "deletion" }}'
+      definitions:
+        - selector: *sets
+          jsonPatches:
+            - {op: add, path: /spec/template/spec/deletion, valueFrom: {variable: deletion}}
+    # Delete is not copied, so that a pool follows a CapstanCluster that is set to Orphan while it is being deleted.
+    - name: orphan
+      enabledIf: '{{ eq (default "Delete" .azureResources) "Orphan" }}'
+      definitions:
+        - selector: *sets
+          jsonPatches:
+            - op: add
+              path: /spec/template/spec/deletion
+              valueFrom:
+                template: '{{ merge (default dict .deletion) (dict "azureResources" "Orphan") | toJson }}'
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: CapstanClusterTemplate

@@ -80,10 +80,14 @@ func (c *cluster) assertUndisturbed(w *harness.World) {
 }
 
 func (c *cluster) operate(w *harness.World) {
+	before := shapes(w)
 	if c.update != nil {
 		c.update(w)
 	}
 	c.resize(w, +1)
+	if c.update != nil {
+		require.Equal(w.T, before, shapes(w), "the update may start no rollout")
+	}
 	require.Subset(w.T, nodes(w), c.nodes, "neither the update nor growing may replace a node")
 	for _, d := range c.drains {
 		d.app.For(w).DeleteBudget()

@@ -5,7 +5,6 @@ package upgrade
 import (
 	"fmt"
 	"net/http"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -155,11 +154,25 @@ func updateSelector(w *harness.World) {
 	require.Len(w.T, harness.List[clusterv1.MachineSetList](w).Items, 1)
 }
 
+// updateClass applies the checkout's version of the cluster's ClusterClass.
+func updateClass(w *harness.World) {
+	name := harness.Get[clusterv1.Cluster](w, "").Spec.Topology.ClassRef.Name
+	w.Kubectl("", "apply", "--server-side", "--force-conflicts", "-f", filepath.Join(harness.Root(), "templates", "clusterclass-"+name+".yaml"))
+	w.Until("Cluster API to take the new class", func() bool {
+		class := harness.List[clusterv1.ClusterClassList](w).Items[0]
+		return class.Status.ObservedGeneration == class.Generation
+	})
+}
+
+// shapes is all that would start a rollout if it changed. It shows one before any node has gone.
+func shapes(w *harness.World) string {
+	return w.Kubectl("", "get", "kubeadmcontrolplane,capstanmachineset,aksmachinepool", "-o",
+		"jsonpath={.items[*].spec['kubeadmConfigSpec','machineTemplate','machine','placement']}")
+}
+
 func updateVMClass(w *harness.World) {
-	class, err := os.ReadFile(filepath.Join(harness.Root(), "templates", "clusterclass-capstan-vm.yaml"))
-	require.NoError(w.T, err)
 	before := harness.List[clusterv1.MachineDeploymentList](w).Items[0].Spec.Template.Spec.Bootstrap.ConfigRef.Name
-	w.Kubectl(string(class), "apply", "--server-side", "--force-conflicts", "-f", "-")
+	updateClass(w)
 	w.Until("the MachineDeployment to follow the new class", func() bool {
 		return strings.Contains(w.Kubectl("", "get", "kubeadmconfigtemplate", before, "-o", "jsonpath={.metadata.annotations}"), "capstan-vm-machinedeployment")
 	})

@@ -24,7 +24,7 @@ func TestUpgrade(t *testing.T) {
 		{flavor: "aks", create: createAKS},
 		{flavor: "machineset", create: createMachineSets},
 		{flavor: "machinedeployment", create: createMachineDeployment, update: updateSelector},
-		{flavor: "aks-topology", create: createFromClass},
+		{flavor: "aks-topology", create: createFromClass, update: updateClass},
 		{flavor: "machineset-topology", create: createFromClass, update: updateVMClass},
 	}
 	for _, c := range clusters {
