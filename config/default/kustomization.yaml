@@ -12,6 +12,7 @@ resources:
   - ../rbac
   - ../manager
   - ../webhook
+  - ../protection
   - ../certmanager
 patches:
   - target: {kind: ValidatingWebhookConfiguration}

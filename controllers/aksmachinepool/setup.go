@@ -5,7 +5,6 @@ package aksmachinepool
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -51,7 +50,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 	pools, concerned := &infrav1.AKSMachinePoolList{}, poolmachine.AKS.Pools(ctx, r.Client)
 	wake := handler.EnqueueRequestsFromMapFunc
 	built, err := r.Builder(mgr, controllerName, &infrav1.AKSMachinePool{}, pools).
-		Watches(&clusterv1.MachinePool{}, wake(concerned), builder.WithPredicates(controller.OnChange(machinePoolChanged))).
+		Watches(&clusterv1.MachinePool{}, wake(concerned), builder.WithPredicates(poolmachine.OnMachinePoolChange())).
 		Watches(&clusterv1.Machine{}, r.Coalesced(concerned), builder.WithPredicates(controller.OnChange(machineChanged))).
 		Watches(&infrav1.AKSMachine{}, r.Coalesced(concerned), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&infrav1.AKSMachineTemplate{}, wake(r.poolsOfTemplate)).
@@ -70,10 +69,6 @@ func templateName(object client.Object) []string {
 		return []string{pool.Spec.TemplateRef.Name}
 	}
 	return nil
-}
-
-func machinePoolChanged(before, after *clusterv1.MachinePool) bool {
-	return before.Generation != after.Generation || !maps.Equal(before.Annotations, after.Annotations)
 }
 
 func machineChanged(before, after *clusterv1.Machine) bool {

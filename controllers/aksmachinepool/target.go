@@ -48,6 +48,9 @@ func (t target) orphans() bool {
 // resolve finds the objects around a pool that stays, and says what it waits for if one is missing.
 func (r *Reconciler) resolve(ctx context.Context, s *scope, shape *infrav1.AKSMachineShape) (target, error) {
 	machinePool, err := poolmachine.Owner(ctx, r.Client, s.Object)
+	if err == nil {
+		err = poolmachine.AKS.Unprotect(ctx, r.Client, s.Cluster, s.Object, machinePool)
+	}
 	switch {
 	case err != nil:
 		return target{}, err

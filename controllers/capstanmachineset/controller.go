@@ -73,7 +73,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 	onSpecChange := builder.WithPredicates(predicate.GenerationChangedPredicate{})
 	return r.Builder(mgr, "capstanmachineset", &infrav1.CapstanMachineSet{}, sets).
 		Watches(&infrav1.CapstanMachine{}, r.Coalesced(concerned)).
-		Watches(&clusterv1.MachinePool{}, handler.EnqueueRequestsFromMapFunc(concerned), onSpecChange).
+		Watches(&clusterv1.MachinePool{}, handler.EnqueueRequestsFromMapFunc(concerned), builder.WithPredicates(poolmachine.OnMachinePoolChange())).
 		Watches(&clusterv1.Machine{}, r.Coalesced(concerned)).
 		Watches(&infrav1.CapstanMachineTemplate{}, inNamespace, onSpecChange).
 		Watches(&infrav1.CapstanRemediationTemplate{}, inNamespace, onSpecChange).
@@ -88,6 +88,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 func (r *Reconciler) reconcile(ctx context.Context, frame *controller.Scope[*infrav1.CapstanMachineSet]) (ctrl.Result, error) {
 	machinePool, err := poolmachine.Owner(ctx, r.Client, frame.Object)
 	s := &scope{Scope: frame, machinePool: machinePool}
+	if err == nil {
+		err = poolmachine.VMs.Unprotect(ctx, r.Client, s.Cluster, s.Object, machinePool)
+	}
 	switch {
 	case err != nil:
 		return ctrl.Result{}, err

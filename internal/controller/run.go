@@ -78,6 +78,9 @@ func run[T Object[T]](ctx context.Context, s *Scope[T], reconcile Reconcile[T]) 
 
 	// Pause holds deletion too: clusterctl move deletes the objects that it has copied.
 	paused := pausedCondition(s.Cluster, s.Object)
+	if err := s.frame.Client.pauseInDeletedNamespace(ctx, s.Cluster, &paused); err != nil {
+		return ctrl.Result{}, err
+	}
 	if !s.frame.Secondary {
 		conditions.Set(s.Object, paused)
 	}

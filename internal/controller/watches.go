@@ -61,7 +61,8 @@ func OnChange[T client.Object](changed func(before, after T) bool) predicate.Pre
 }
 
 func clusterChanged(before, after *clusterv1.Cluster) bool {
-	return before.Generation != after.Generation || !equality.Semantic.DeepEqual(before.Status.Initialization, after.Status.Initialization)
+	return before.Generation != after.Generation || Protected(before) != Protected(after) ||
+		!equality.Semantic.DeepEqual(before.Status.Initialization, after.Status.Initialization)
 }
 
 func capstanClusterChanged(before, after *infrav1.CapstanCluster) bool {

@@ -15,6 +15,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/controller"
@@ -114,6 +115,11 @@ func (k *Kind[T]) Pools(ctx context.Context, c client.Reader) handler.MapFunc {
 		}
 		return requests
 	}
+}
+
+// OnMachinePoolChange passes the changes to a MachinePool that its pool acts on.
+func OnMachinePoolChange() predicate.Predicate {
+	return predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}, predicate.LabelChangedPredicate{})
 }
 
 // list returns the items of a list. They may be the cache's own, so they must not be changed.

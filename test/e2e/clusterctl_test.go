@@ -151,7 +151,7 @@ func (j *journey) createClusters(t *testing.T) {
 	copySandboxIdentity(aks, aks.Name+"-travels", map[string]string{clusterctlv1.ClusterctlMoveHierarchyLabel: ""})
 	copySandboxIdentity(aks, aks.Name+"-stays", nil)
 	identity := "CAPSTAN_IDENTITY=" + aks.Name + "-travels"
-	aks.Apply(aks.Generate("aks", 0, identity).Without("", "-workers"))
+	aks.Apply(aks.Generate("aks", 0, identity).Without("", "-workers").Edit("Cluster", "", protect(`"true"`)))
 	vms.Apply(vms.Generate("machineset", 1, identity).
 		Edit("MachineHealthCheck", "", `spec: {checks: {unhealthyNodeConditions: [{type: Ready, status: "False", timeoutSeconds: 5}]}}`))
 	j.lostManifest = lost.Generate("aks", 1)
@@ -234,6 +234,8 @@ func (j *journey) move(t *testing.T) {
 	resources := aks.Resources()
 	from.Clusterctl("move", "--namespace", from.Namespace, "--to-kubeconfig", sandbox.Env["KUBECONFIG"])
 	from.WaitNoObjects()
+	aks.WaitDeletable("AKSControlPlane", "", false)
+	aks.Patch("Cluster", "", protect("null"))
 
 	require.True(t, aks.Exists("AKSMachineTemplate", "-system"))
 	require.True(t, vms.Exists("CapstanMachineTemplate", "-workers"))
@@ -258,7 +260,7 @@ func (j *journey) deleteProvider(t *testing.T) {
 	w := j.atOrigin(t, j.lost)
 	w.Clusterctl("delete", "--infrastructure", "capstan")
 	w.Until("the manager to stop", func() bool { return w.ManagerStatus().PID == 0 })
-	require.Empty(t, administrator(w).Kubectl("", "get", "deployments,validatingwebhookconfigurations",
+	require.Empty(t, administrator(w).Kubectl("", "get", "deployments,validatingwebhookconfigurations,validatingadmissionpolicies",
 		"--selector", clusterv1.ProviderNameLabel+"="+repository.Label, "--output", "name"))
 	require.True(t, w.Exists("AKSControlPlane", ""))
 

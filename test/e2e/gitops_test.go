@@ -84,6 +84,7 @@ func TestFluxDrivesAClusterThroughItsRevisions(t *testing.T) {
 		since := w.Mark()
 		flux.apply(w, gitopsOverlay(w, "production").Without("", "-workers").Without("", "-workers-d4"))
 		require.NoError(t, flux.wait(harness.Patience))
+		w.WaitDeletable("AKSControlPlane", "shop", false)
 		require.Equal(t, []string{"AKSMachineTemplate/" + w.Namespace + "/shop-system-d4 deleted"}, flux.apply(w, w.Parse("")))
 		w.WaitCondition("AKSMachinePool", "shop-system", "TemplateAvailable", "False")
 		require.Empty(t, w.Writes("", "").After(since).Lines())

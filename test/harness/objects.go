@@ -98,6 +98,17 @@ func (w *World) Delete(kind, name string, options ...client.DeleteOption) {
 	require.NoError(w.T, w.Client.Delete(w.Ctx, w.Ref(kind, name), options...))
 }
 
+// WaitDeletable asks the API server, without deleting, until it gives the verdict. It returns a refusal's text.
+func (w *World) WaitDeletable(kind, name string, want bool) (refusal string) {
+	w.T.Helper()
+	w.Until("the API server's verdict on deleting "+kind+" "+name, func() bool {
+		output, err := w.TryKubectl("", "delete", "--dry-run=server", kind, w.Ref(kind, name).GetName())
+		refusal = output
+		return (err == nil) == want && (want || strings.Contains(output, "is protected"))
+	})
+	return refusal
+}
+
 // Exists reports whether an object exists.
 func (w *World) Exists(kind, name string) bool {
 	w.T.Helper()

@@ -83,7 +83,15 @@ func TestFluxDrivesTheShippedOverlays(t *testing.T) {
 		git.write("overlays/production/kustomization.yaml", "{namespace: "+w.Namespace+", resources: [../../base]}")
 		_, template, _ := strings.Cut(git.read("base/worker-pool.yaml"), "# Templates")
 		git.write("base/worker-pool.yaml", "#"+template)
-		git.waitHealthy(git.commit())
+		revision := git.commit()
+		w.Until("Flux to report the refusal", func() bool { return strings.Contains(fmt.Sprint(git.healthy(revision)), "is protected") })
+		require.NotEqual(t, "True", string(w.Condition("AKSMachinePool", "shop-workers", "Deleting").Status))
+
+		// Past the protection, Orphan still keeps the nodes.
+		w.Kubectl("", "label", "machinepool", "shop-workers", "capstan.cluster.x-k8s.io/protect=false")
+		w.WaitDeletable("AKSMachinePool", "shop-workers", true)
+		w.Kubectl("", "annotate", "kustomization", "shop-production", "reconcile.fluxcd.io/requestedAt=now")
+		git.waitHealthy(revision)
 		w.WaitGone("AKSMachinePool", "shop-workers")
 		w.Kubectl("", "delete", "kustomization", "shop-production")
 		w.WaitCondition("Cluster", "shop", "Deleting", "False")

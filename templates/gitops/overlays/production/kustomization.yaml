@@ -6,6 +6,13 @@ resources:
   - ../../base
 patches:
   - patch: |-
+      apiVersion: cluster.x-k8s.io/v1beta2
+      kind: Cluster
+      metadata:
+        name: shop
+        labels:
+          capstan.cluster.x-k8s.io/protect: "true"
+  - patch: |-
       apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
       kind: CapstanCluster
       metadata: {name: shop}
