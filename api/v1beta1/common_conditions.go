@@ -96,7 +96,7 @@ const (
 	// SupersededReason means that the MachinePool now names another infrastructure pool. This one loses its
 	// nodes once the other's are Ready. Delete it.
 	SupersededReason = "Superseded"
-	// WaitingForNewPoolReason means that a superseded pool keeps its nodes until those of the pool that its
-	// MachinePool now names are Ready. If it lasts, read that pool's conditions.
+	// WaitingForNewPoolReason means that a pool keeps its nodes until those of a new one are Ready: the pool that its
+	// MachinePool now names, or one that was added as it was pruned. If it lasts, read that pool's conditions.
 	WaitingForNewPoolReason = "WaitingForNewPool"
 )

@@ -64,6 +64,13 @@ func (r *Reconciler) delete(ctx context.Context, s *scope) (res result, gone boo
 		return res, err == nil, err
 	}
 
+	if begun, _ := draining(s.Object); begun != agentpool.AllPools {
+		removal := poolmachine.Removal{Pool: s.Object, Policy: s.Object.Spec.Deletion, Since: s.Object.DeletionTimestamp.Time}
+		if err := removal.AwaitNewcomers(ctx, r.Client, r.Clock.Now()); err != nil {
+			return res, false, err
+		}
+	}
+
 	t, err := r.connect(ctx, s, machinePool, controlPlane, nil)
 	if err != nil {
 		return res, false, err

@@ -35,6 +35,11 @@ func (r *Reconciler) endNode(ctx context.Context, s *scope) (node drain.Node, do
 		}
 	}
 
+	if err := r.awaitNewcomers(ctx, s, node); err != nil {
+		setDeleting(s.Object, controller.Reason(err), err.Error())
+		return node, false, err
+	}
+
 	request.Nodes = []drain.Node{node}
 	outcomes, err := r.Drainer.End(ctx, request)
 	outcome := outcomes[0]
@@ -44,6 +49,21 @@ func (r *Reconciler) endNode(ctx context.Context, s *scope) (node drain.Node, do
 	}
 	setDeleting(s.Object, outcome.Reason(), outcome.Message())
 	return node, outcome.Done, nil
+}
+
+// awaitNewcomers makes the machine wait as its pruned set does. A prune in the foreground does not ask the set.
+func (r *Reconciler) awaitNewcomers(ctx context.Context, s *scope, node drain.Node) error {
+	if s.set == nil || s.Cluster == nil || s.ClusterDeleting() || node.ProviderID == "" || !drain.HasHook(s.machine) {
+		return nil
+	}
+	wait := poolmachine.Removal{Pool: s.set, Policy: s.policy(), Since: node.Since}.AwaitNewcomers(ctx, r.Client, r.Clock.Now())
+	if wait == nil {
+		return nil
+	}
+	if pruned, err := r.Client.AnyDeleting(ctx, parentsOf(s, nil)...); !pruned {
+		return err
+	}
+	return wait
 }
 
 // unstoredProviderID returns the provider ID of a VM that Capstan has not seen running, or "" if it cannot have

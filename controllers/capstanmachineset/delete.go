@@ -78,12 +78,15 @@ func (r *Reconciler) deleteAll(ctx context.Context, s *scope, orphan bool) error
 	if !orphan {
 		conditions.Set(s.Object, s.deletionProgress())
 	}
-	if !orphan && len(remaining) > 0 && s.Cluster != nil && !s.ClusterDeleting() {
-		if successor := s.machines.Successor; successor != nil && !successor.Ready() {
+	drains := !orphan && s.Cluster != nil && !s.ClusterDeleting()
+	if drains {
+		if err := r.awaitNewPool(ctx, s, remaining); err != nil {
 			poolmachine.SetDeletionWaited(s.Object)
-			conditions.Set(s.Object, controller.True(infrav1.DeletingCondition, infrav1.WaitingForNewPoolReason, successor.Message()))
-			return nil
+			conditions.Set(s.Object, controller.True(infrav1.DeletingCondition, controller.Reason(err), err.Error()))
+			return err
 		}
+	}
+	if drains && len(remaining) > 0 {
 		if r.Clusters.Connecting(ctx, s.Cluster) {
 			return nil
 		}
@@ -99,6 +102,15 @@ func (r *Reconciler) deleteAll(ctx context.Context, s *scope, orphan bool) error
 		failures = append(failures, r.deleter().Delete(ctx, m))
 	}
 	return errors.Join(failures...)
+}
+
+// awaitNewPool returns a Problem while the nodes that are to take over the set's pods are not Ready.
+func (r *Reconciler) awaitNewPool(ctx context.Context, s *scope, remaining []member) error {
+	if successor := s.machines.Successor; successor != nil && !successor.Ready() && len(remaining) > 0 {
+		return controller.Waitingf(infrav1.WaitingForNewPoolReason, "%s", successor.Message())
+	}
+	removal := poolmachine.Removal{Pool: s.Object, Policy: s.Object.Spec.Deletion, Since: s.Object.DeletionTimestamp.Time}
+	return removal.AwaitNewcomers(ctx, r.Client, r.Clock.Now())
 }
 
 // listOrphans says, once, what is left in Azure.

@@ -122,7 +122,7 @@ func (k *Kind[T]) List(ctx context.Context, reader client.Reader, pool client.Ob
 func (k *Kind[T]) join(found *Machines[T], own, others []T, machines []*clusterv1.Machine) {
 	successor := found.Successor
 	countReady := func(machine *clusterv1.Machine) {
-		if machine != nil && machine.DeletionTimestamp.IsZero() && conditions.IsTrue(machine, clusterv1.MachineNodeReadyCondition) {
+		if serves(machine) {
 			successor.ReadyMachines++
 		}
 	}
@@ -152,6 +152,11 @@ func (k *Kind[T]) join(found *Machines[T], own, others []T, machines []*clusterv
 	if successor == nil {
 		found.Strays = slices.Collect(maps.Values(unmatched))
 	}
+}
+
+// serves reports whether a Machine, which may be nil, is staying and has a Ready Node.
+func serves(machine *clusterv1.Machine) bool {
+	return machine != nil && machine.DeletionTimestamp.IsZero() && conditions.IsTrue(machine, clusterv1.MachineNodeReadyCondition)
 }
 
 // All returns the Machines of the members, and the strays.

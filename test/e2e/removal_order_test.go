@@ -28,6 +28,8 @@ func TestRemovalThroughEditsAndOutages(t *testing.T) {
 	forEachPoolKind(t, "edits", func(t *testing.T, w *harness.World, kind poolKind) {
 		step(t, w, "a renamed pool is drained under its own policy", kind.renameAndPrune)
 		step(t, w, "a superseded pool is emptied and stays", kind.renameAndKeep)
+		step(t, w, "a pruned pool waits for the one that was added", kind.swapWaits("back", byDeletingThePool))
+		step(t, w, "it does under foreground deletion too", kind.swapWaits("fore", byForegroundDeletion))
 		step(t, w, "a scale-down that cannot be polled removes one node", kind.scaleDownWithoutPolls)
 		step(t, w, "a pool that is applied again gets nodes", kind.reapplyAfterBackOff)
 		step(t, w, "observedGeneration waits for a verdict", kind.generationWaitsForAVerdict)
