@@ -3,6 +3,12 @@ apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
 metadata:
   name: "${CLUSTER_NAME}"
+  # The add-ons' manifests select by these. Drop the label of an add-on that you bring yourself.
+  labels:
+    cluster.x-k8s.io/cluster-name: "${CLUSTER_NAME}"
+    addons.capstan.cluster.x-k8s.io/cloud-provider-azure: enabled
+    addons.capstan.cluster.x-k8s.io/calico: enabled
+    addons.capstan.cluster.x-k8s.io/azuredisk-csi-driver: enabled
 spec:
   clusterNetwork:
     pods:
@@ -19,6 +25,8 @@ spec:
           name: workers
           replicas: ${WORKER_MACHINE_COUNT}
     variables:
+      - name: revision
+        value: 2
       - name: identity
         value: "${CAPSTAN_IDENTITY}"
       - name: subscriptionID
@@ -40,10 +48,12 @@ metadata:
   name: "${CLUSTER_NAME}-workers"
 spec:
   clusterName: "${CLUSTER_NAME}"
+  # A class cannot have health checks for machine pools, so this one covers them all.
   selector:
-    matchLabels:
-      topology.cluster.x-k8s.io/pool-name: workers
+    matchExpressions:
+      - {key: topology.cluster.x-k8s.io/pool-name, operator: Exists}
   checks:
+    # A Node has no provider ID and is not Ready until the add-ons run, so both get half an hour.
     nodeStartupTimeoutSeconds: 1800
     unhealthyNodeConditions:
       - type: Ready
@@ -51,8 +61,11 @@ spec:
         timeoutSeconds: 300
       - type: Ready
         status: "False"
-        timeoutSeconds: 300
+        timeoutSeconds: 1800
   remediation:
+    # More than half is an outage, and nothing is replaced. It rounds down, so a lone worker never is.
+    triggerIf:
+      unhealthyLessThanOrEqualTo: 50%
     templateRef:
       apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
       kind: CapstanRemediationTemplate

@@ -19,6 +19,17 @@ spec:
         apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
         kind: CapstanMachineTemplate
         name: capstan-vm-control-plane
+    healthCheck:
+      checks: &checks
+        # A Node has no provider ID and is not Ready until the add-ons run, so both get half an hour.
+        nodeStartupTimeoutSeconds: 1800
+        unhealthyNodeConditions:
+          - {type: Ready, status: Unknown, timeoutSeconds: 300}
+          - {type: Ready, status: "False", timeoutSeconds: 1800}
+      remediation:
+        # Several failures at once have a cause that a new machine would not mend.
+        triggerIf:
+          unhealthyLessThanOrEqualTo: 1
   workers:
     machinePools:
       - class: machineset
@@ -44,6 +55,12 @@ spec:
             apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
             kind: CapstanMachineTemplate
             name: capstan-vm-workers
+        healthCheck:
+          checks: *checks
+          remediation:
+            # More than half is an outage, and nothing is replaced. It rounds down, so a lone worker never is.
+            triggerIf:
+              unhealthyLessThanOrEqualTo: 50%
   variables:
     - name: identity
       required: true
@@ -89,6 +106,14 @@ spec:
           type: string
           description: The VM size of the workers. A pool or deployment can override it.
           default: Standard_D4s_v5
+    - name: revision
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: integer
+          description: Takes in the changes to this class that replace machines. Give a new cluster the highest.
+          minimum: 1
+          maximum: 2
     # An object is passed on whole, and Capstan's own API checks it, so that the class follows that API as it grows.
     - name: network
       required: false
@@ -301,6 +326,19 @@ spec:
                         name: "{{ .builtin.cluster.name }}-azure-json"
                         key: worker-node-azure.json
     # A variable that is not set patches nothing, so a new one changes no cluster that exists.
+    - name: revision2
+      enabledIf: '{{ ge (int .revision) 2 }}'
+      definitions:
+        - selector: *controlPlane
+          jsonPatches:
+            # Calico hands out pod addresses. A /24 for each Node would use up the pod range at 256 nodes.
+            - op: add
+              path: /spec/template/spec/kubeadmConfigSpec/clusterConfiguration/controllerManager/extraArgs/-
+              value: {name: allocate-node-cidrs, value: "false"}
+            # The list replaces cloud-init's own, which formats the temporary disk of a size that has one.
+            - op: add
+              path: /spec/template/spec/kubeadmConfigSpec/diskSetup/filesystems/-
+              value: {device: ephemeral0.1, filesystem: ext4, label: ephemeral0}
     - name: network
       enabledIf: '{{ hasKey . "network" }}'
       definitions:

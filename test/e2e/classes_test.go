@@ -192,6 +192,11 @@ spec:
 		set := harness.Get[infrav1.CapstanMachineSet](w, pool.Spec.Template.Spec.InfrastructureRef.Name)
 		assert.Equal(t, infrav1.DeletionPolicy{PodDisruptionBudgets: infrav1.PodDisruptionBudgetsIgnore}, set.Spec.Deletion)
 	})
+	step(t, w, "the flavor's revision lifts the limit on nodes and formats the temporary disk", func(t *testing.T, w *harness.World) {
+		data := bootstrapDataOf(w, harness.List[clusterv1.MachineList](w, controlPlaneOnly).Items[0])
+		assert.Regexp(t, `name: allocate-node-cidrs\s+value: "false"`, data)
+		assert.Contains(t, data, "ephemeral0.1")
+	})
 	step(t, w, "the control plane, the pool and the deployment have health checks", func(_ *testing.T, w *harness.World) {
 		w.Until("three health checks with a machine each", func() bool {
 			checks := harness.List[clusterv1.MachineHealthCheckList](w).Items
