@@ -4,6 +4,12 @@ apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
 metadata:
   name: "${CLUSTER_NAME}"
+  # The add-ons' manifests select by these. Drop the label of an add-on that you bring yourself.
+  labels:
+    cluster.x-k8s.io/cluster-name: "${CLUSTER_NAME}"
+    addons.capstan.cluster.x-k8s.io/cloud-provider-azure: enabled
+    addons.capstan.cluster.x-k8s.io/calico: enabled
+    addons.capstan.cluster.x-k8s.io/azuredisk-csi-driver: enabled
 spec:
   clusterNetwork:
     pods:
@@ -51,6 +57,9 @@ spec:
         extraArgs:
           - name: cloud-provider
             value: external
+          # Calico hands out pod addresses. A /24 for each Node would use up the pod range at 256 nodes.
+          - name: allocate-node-cidrs
+            value: "false"
       etcd:
         local:
           dataDir: /var/lib/etcddisk/etcd
@@ -80,6 +89,10 @@ spec:
         - device: /dev/disk/azure/scsi1/lun0
           filesystem: ext4
           label: etcd_disk
+        # This list replaces cloud-init's own, which formats the temporary disk of a size that has one.
+        - device: ephemeral0.1
+          filesystem: ext4
+          label: ephemeral0
     mounts:
       - [LABEL=etcd_disk, /var/lib/etcddisk]
     files:
@@ -113,6 +126,30 @@ spec:
           sizeGiB: 256
       userAssignedIdentityIDs:
         - "${AZURE_CONTROL_PLANE_IDENTITY_ID}"
+---
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: MachineHealthCheck
+metadata:
+  name: "${CLUSTER_NAME}-control-plane"
+spec:
+  clusterName: "${CLUSTER_NAME}"
+  selector:
+    matchLabels:
+      cluster.x-k8s.io/control-plane: ""
+  checks:
+    # A Node has no provider ID and is not Ready until the add-ons run, so both get half an hour.
+    nodeStartupTimeoutSeconds: 1800
+    unhealthyNodeConditions:
+      - type: Ready
+        status: Unknown
+        timeoutSeconds: 300
+      - type: Ready
+        status: "False"
+        timeoutSeconds: 1800
+  remediation:
+    # Several failures at once have a cause that a new machine would not mend.
+    triggerIf:
+      unhealthyLessThanOrEqualTo: 1
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachinePool
@@ -187,6 +224,7 @@ spec:
     matchLabels:
       cluster.x-k8s.io/pool-name: "${CLUSTER_NAME}-workers"
   checks:
+    # A Node has no provider ID and is not Ready until the add-ons run, so both get half an hour.
     nodeStartupTimeoutSeconds: 1800
     unhealthyNodeConditions:
       - type: Ready
@@ -194,8 +232,11 @@ spec:
         timeoutSeconds: 300
       - type: Ready
         status: "False"
-        timeoutSeconds: 300
+        timeoutSeconds: 1800
   remediation:
+    # More than half is an outage, and nothing is replaced. It rounds down, so a lone worker never is.
+    triggerIf:
+      unhealthyLessThanOrEqualTo: 50%
     templateRef:
       apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
       kind: CapstanRemediationTemplate
