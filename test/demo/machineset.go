@@ -50,8 +50,7 @@ func prunedAndLost(s *story.Story) {
 }
 
 func quickHealthCheck(w *harness.World) harness.Manifest {
-	return w.Generate("machineset", 1).Edit("MachineHealthCheck", "-workers",
-		`spec: {checks: {unhealthyNodeConditions: [{type: Ready, status: "False", timeoutSeconds: 2}]}}`)
+	return w.Generate("machineset", 1).Edit("MachineHealthCheck", "-workers", harness.PromptChecks(2))
 }
 
 func keptForDebugging(s *story.Story) {

@@ -153,7 +153,7 @@ func (j *journey) createClusters(t *testing.T) {
 	identity := "CAPSTAN_IDENTITY=" + aks.Name + "-travels"
 	aks.Apply(aks.Generate("aks", 0, identity).Without("", "-workers"))
 	vms.Apply(vms.Generate("machineset", 1, identity).
-		Edit("MachineHealthCheck", "", `spec: {checks: {unhealthyNodeConditions: [{type: Ready, status: "False", timeoutSeconds: 5}]}}`))
+		Edit("MachineHealthCheck", "-workers", harness.PromptChecks(5)))
 	j.lostManifest = lost.Generate("aks", 1)
 	lost.Apply(j.lostManifest)
 

@@ -19,11 +19,10 @@ import (
 	"github.com/capstan-provider/capstan/test/harness"
 )
 
-const (
-	autoscalerShield = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
-	// promptChecks makes a health check give its verdict as soon as it next runs, which is every 15 seconds.
-	promptChecks = `spec: {checks: {unhealthyNodeConditions: [{type: Ready, status: "False", timeoutSeconds: 2}]}}`
-)
+const autoscalerShield = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
+
+// promptChecks makes a health check give its verdict as soon as it next runs, which is every 15 seconds.
+var promptChecks = harness.PromptChecks(2)
 
 func parseTime(w *harness.World, text string) time.Time {
 	parsed, err := time.Parse(time.RFC3339, text)

@@ -163,10 +163,7 @@ func preservationOfABadImage(t *testing.T, w *harness.World) {
 
 func TestPreservationUnderAMachineDeployment(t *testing.T) {
 	w := newWorld(t, "keepmd")
-	check := w.Generate("machineset", 0).Edit("MachineHealthCheck", "-workers", promptChecks).Edit("MachineHealthCheck", "-workers",
-		"spec: {selector: {matchLabels: {cluster.x-k8s.io/pool-name: null, cluster.x-k8s.io/deployment-name: "+w.Name+"-workers}}}")
-	w.Apply(w.Generate("machinedeployment", 3).Without("MachineHealthCheck", "").Without("CapstanRemediationTemplate", "").
-		Plus(check.Only("MachineHealthCheck", "-workers"), check.Only("CapstanRemediationTemplate", "")))
+	w.Apply(w.Generate("machinedeployment", 3).Edit("MachineHealthCheck", "-workers", promptChecks))
 	machines := w.WaitMachines("-workers", 3)
 	history := recordMachines(w)
 	var kept []clusterv1.Machine

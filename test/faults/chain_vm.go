@@ -34,7 +34,7 @@ func vms(count int) map[string]int {
 func createVMs(r *run) {
 	r.Apply(r.Generate("machineset", 2).
 		Edit("CapstanCluster", "", "spec: {apiServer: {type: Gateway}, deletion: {leftovers: Delete}}").
-		Edit("MachineHealthCheck", workers, `spec: {checks: {unhealthyNodeConditions: [{type: Ready, status: "False", timeoutSeconds: 2}]}}`))
+		Edit("MachineHealthCheck", workers, harness.PromptChecks(2)))
 	r.acceptRoute()
 	r.WaitReady("CapstanCluster", "")
 	r.plantDisk(r.World, r.Name+workers+"-unmarked", "")

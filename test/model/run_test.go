@@ -81,8 +81,8 @@ func (r *run) create() {
 			Edit("AKSControlPlane", "", `spec: {patch: {properties: {httpProxyConfig: {httpsProxy: "http://proxy.invalid:3128/", noProxy: [.corp.invalid]}}}}`)
 	} else {
 		all := r.Generate(r.kind.flavor, 0, "KUBERNETES_VERSION="+version(newestPatch))
-		r.base = all.Without("", workers).Plus(all.Only("CapstanRemediationTemplate", ""), all.Only("MachineHealthCheck", "").Edit("", "",
-			`spec: {checks: {unhealthyNodeConditions: [{type: Ready, status: "False", timeoutSeconds: 1}, {type: Ready, status: Unknown, timeoutSeconds: 1}]}}`))
+		r.base = all.Without("", workers).Plus(all.Only("CapstanRemediationTemplate", ""), all.Only("MachineHealthCheck", workers).Edit("", "",
+			`spec: {remediation: {triggerIf: null}, checks: {unhealthyNodeConditions: [{type: Ready, status: "False", timeoutSeconds: 1}, {type: Ready, status: Unknown, timeoutSeconds: 1}]}}`))
 	}
 	r.Apply(r.base)
 	r.applied = r.Parse("")

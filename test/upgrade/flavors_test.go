@@ -107,7 +107,7 @@ func createAKS(c *cluster, w *harness.World) {
 func createMachineSets(c *cluster, w *harness.World) {
 	flavor := w.Generate(c.flavor, 1)
 	w.Apply(flavor.
-		Edit("MachineHealthCheck", "", `spec: {checks: {unhealthyNodeConditions: [{type: Ready, status: "False", timeoutSeconds: 5}]}}`).
+		Edit("MachineHealthCheck", "-workers", harness.PromptChecks(5)).
 		Plus(
 			copyWorkers(w, flavor, "leaving", 1).Edit("CapstanMachineSet", "", ignoreAfter),
 			copyWorkers(w, flavor, "shrinking", 2).Edit("CapstanMachineSet", "", ignoreAfter),
