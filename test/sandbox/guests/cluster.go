@@ -50,6 +50,7 @@ type cluster struct {
 	endpoint     string
 	acceptsToken func(token string) (principalID string, ok bool)
 	kubeadm      *kubeadmCluster
+	addOns       addOns
 
 	// ctx ends when the cluster is closed.
 	ctx    context.Context

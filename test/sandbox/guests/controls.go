@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	neverJoin   = "never-join"
-	joinUnready = "join-unready"
-	noEffect    = "none"
+	neverJoin         = "never-join"
+	joinUnready       = "join-unready"
+	joinUninitialized = "join-uninitialized"
+	noEffect          = "none"
 )
 
 // Handlers are the controls that tests use, keyed by http.ServeMux pattern.
@@ -22,6 +23,7 @@ func (g *Guests) Handlers() map[string]http.Handler {
 		"POST /sim/clusters":   control(g, g.setReachable),
 		"POST /sim/nodes":      control(g, g.setNodeReady),
 		"POST /sim/boot-rules": control(g, g.setBootRule),
+		"POST /sim/add-ons":    control(g, g.installAddOn),
 	}
 }
 
@@ -143,8 +145,8 @@ func (r bootRule) matches(h *host) bool {
 }
 
 func (g *Guests) setBootRule(rule bootRule) *refusal {
-	if !slices.Contains([]string{neverJoin, joinUnready, noEffect}, rule.Effect) {
-		return refuse(http.StatusBadRequest, fmt.Sprintf("effect must be %s, %s or %s", neverJoin, joinUnready, noEffect))
+	if !slices.Contains([]string{neverJoin, joinUnready, joinUninitialized, noEffect}, rule.Effect) {
+		return refuse(http.StatusBadRequest, fmt.Sprintf("effect must be %s, %s, %s or %s", neverJoin, joinUnready, joinUninitialized, noEffect))
 	}
 	var err error
 	if rule.pattern, err = regexp.Compile(rule.Name); err != nil {

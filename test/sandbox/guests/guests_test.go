@@ -124,6 +124,8 @@ func TestControlsNameWhatIsWrongWithARequest(t *testing.T) {
 		{"/sim/clusters", `{"cluster": "prod", "reachable": true}`, http.StatusNotFound, "prod"},
 		{"/sim/boot-rules", `{"name": "(", "effect": "never-join"}`, http.StatusBadRequest, "regular expression"},
 		{"/sim/boot-rules", `{"effect": "explode"}`, http.StatusBadRequest, "join-unready"},
+		{"/sim/add-ons", `{"cluster": "prod", "addOn": "dns"}`, http.StatusBadRequest, "cloud-provider or cni"},
+		{"/sim/add-ons", `{"cluster": "prod", "addOn": "cni"}`, http.StatusNotFound, "prod"},
 	} {
 		response := post(g, tc.path, tc.body)
 		require.Equal(t, tc.status, response.Code, tc.body)

@@ -20,6 +20,8 @@ type host struct {
 	broken  bool
 	// held keeps the host from joining.
 	held bool
+	// needsAddOns makes its Node depend on the add-ons that have arrived in its cluster.
+	needsAddOns bool
 	// interrupt ends an attempt to join.
 	interrupt context.CancelFunc
 
@@ -75,6 +77,7 @@ func (g *Guests) provision(h *host) {
 		if rule.matches(h) {
 			h.held = h.held || rule.Effect == neverJoin
 			h.broken = h.broken || rule.Effect == joinUnready
+			h.needsAddOns = h.needsAddOns || rule.Effect == joinUninitialized
 		}
 	}
 }
@@ -210,6 +213,9 @@ func (g *Guests) publish(h *host) {
 	if h.bootstrap != nil {
 		h.bootstrap.configure(&n)
 		n.kubeletPort = c.kubeadm.kubeletPort
+	}
+	if h.needsAddOns {
+		c.addOns.withholdMissing(&n)
 	}
 	c.kubelets.set(h.nodeName(), n)
 	if n.controlPlane {

@@ -130,7 +130,6 @@ func (k *kubelets) register(ctx context.Context, name string, n node) (created b
 	}
 	object := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{}},
-		Spec:       corev1.NodeSpec{ProviderID: n.providerID},
 		Status:     n.status(name, nil),
 	}
 	applyChanges(object, node{health: ready}, n)
@@ -142,7 +141,11 @@ func (k *kubelets) register(ctx context.Context, name string, n node) (created b
 }
 
 // applyChanges edits only the labels and taints that differ between before and after, so others' edits stay.
+// A provider ID can be set only once.
 func applyChanges(object *corev1.Node, before, after node) {
+	if before.providerID == "" && object.Spec.ProviderID == "" {
+		object.Spec.ProviderID = after.providerID
+	}
 	maps.DeleteFunc(object.Labels, func(name, _ string) bool {
 		_, had := before.labels[name]
 		_, has := after.labels[name]
