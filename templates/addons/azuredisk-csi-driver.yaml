@@ -1,4 +1,4 @@
-# Values for the Helm chart azuredisk-csi-driver 1.34.4.
+# Values for the Helm chart azuredisk-csi-driver.
 controller:
   # Only control plane VMs have the identity that may attach disks.
   runOnControlPlane: true

@@ -1,10 +1,10 @@
-# Values for the Helm chart cloud-provider-azure 1.36.0, on Kubernetes 1.34.
-# Keep the images' minor version equal to the cluster's. Also set infra.clusterName.
+# Values for the Helm chart cloud-provider-azure, which picks the images for the cluster's minor version.
+infra:
+  # With plain Helm, set this to the Cluster's name.
+  clusterName: "kubernetes"
 cloudControllerManager:
-  imageRepository: mcr.microsoft.com/oss/v2/kubernetes
-  imageTag: v1.34.10
   cloudConfig: /etc/kubernetes/azure.json
-  clusterCIDR: 192.168.0.0/16
+  clusterCIDR: "192.168.0.0/16"
   # Calico hands out pod addresses and carries pod traffic in VXLAN, so Azure needs no routes.
   allocateNodeCidrs: "false"
   configureCloudRoutes: "false"
@@ -17,6 +17,3 @@ cloudControllerManager:
     - key: node.cloudprovider.kubernetes.io/uninitialized
       operator: Exists
       effect: NoSchedule
-cloudNodeManager:
-  imageRepository: mcr.microsoft.com/oss/v2/kubernetes
-  imageTag: v1.34.10

@@ -65,16 +65,14 @@ func TestFlavorMachineSet(t *testing.T) {
 	version := w.Env["KUBERNETES_VERSION"]
 
 	step(t, w, "comes up unedited", func(t *testing.T, w *harness.World) {
-		w.Apply(w.Generate("machineset", 2))
+		w.Apply(w.Generate("machineset", 2).Plus(storageClassOf(w, "addons-helm-chart-proxies.yaml")))
 		waitForKubeadmControlPlane(w, 1, version)
 		for _, worker := range w.WaitMachines("-workers", 2) {
 			require.NotEmpty(t, w.Field(vmIDOf(worker), "properties", "availabilitySet", "id"))
 		}
 		w.WaitCondition("Cluster", "", clusterv1.ClusterAvailableCondition, "True")
-		w.Until("the health check to watch both workers", func() bool {
-			healthy := harness.Get[clusterv1.MachineHealthCheck](w, "-workers").Status.CurrentHealthy
-			return healthy != nil && *healthy == 2
-		})
+		waitHealthCheck(w, "-workers", 2, 2)
+		waitDefaultStorageClass(w)
 	})
 	step(t, w, "the control plane has an etcd disk and its own identity", func(t *testing.T, w *harness.World) {
 		machine := waitForKubeadmControlPlane(w, 1, version)[0]
@@ -117,12 +115,15 @@ func TestFlavorMachineDeployment(t *testing.T) {
 	w := newWorld(t, "flavor-md")
 
 	step(t, w, "comes up unedited", func(t *testing.T, w *harness.World) {
-		w.Apply(w.Generate("machinedeployment", 1))
+		w.Apply(w.Generate("machinedeployment", 1).Plus(storageClassOf(w, "addons-flux.yaml")))
 		waitForKubeadmControlPlane(w, 1, w.Env["KUBERNETES_VERSION"])
 		worker := w.WaitMachines("-workers", 1)[0]
 		w.WaitCondition("Cluster", "", clusterv1.ClusterAvailableCondition, "True")
 		require.Contains(t, bootstrapDataOf(w, worker), "/etc/kubernetes/azure.json")
 		require.NotContains(t, bootstrapDataOf(w, worker), w.Env["AZURE_CONTROL_PLANE_IDENTITY_ID"])
+		waitHealthCheck(w, "-control-plane", 1, 1)
+		waitHealthCheck(w, "-workers", 1, 1)
+		waitDefaultStorageClass(w)
 	})
 	step(t, w, "is deleted", deleteFlavorCluster)
 }
