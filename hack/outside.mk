@@ -20,7 +20,7 @@ test-outside: test-conformance test-neighbours ## Run every outside program, and
 .PHONY: test-outside-slice
 test-outside-slice: ## The part of test-outside that CI has time for.
 	$(MAKE) --jobs 2 --output-sync test-outside FOCUS='QuickStart with (aks|machinedeployment),|KCPAndMachineDeploymentRollout' \
-		CONFORMANCE_PROCS=3 RUN='Terraform|Import|GoInstall|Kubeadm|Promtool|TestAzure'
+		CONFORMANCE_PROCS=3 RUN='Terraform|Import|GoInstall|Kubeadm|AddOn|Promtool|TestAzure'
 
 # The program is built first, so that an interrupt reaches it and not go run.
 .PHONY: test-azure bin/test-azure

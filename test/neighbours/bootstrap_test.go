@@ -4,6 +4,7 @@ package neighbours
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -46,7 +47,7 @@ func TestKubeadmAndCloudInitAcceptTheBootstrapData(t *testing.T) {
 			require.Subset(t, verbs, []string{"init", "join", "join the control plane"})
 		})
 	}
-	require.GreaterOrEqual(t, flavors, 4)
+	require.GreaterOrEqual(t, flavors, 5)
 }
 
 // bootstrapData waits for that of a worker and of two control plane machines. Capstan sends it to Azure as it is.
@@ -76,6 +77,8 @@ func checkBootstrapData(t *testing.T, data string) (verb string) {
 	require.NoError(t, err, verdict)
 	_, err = run(t, nil, "cloud-init", "schema", "--config-file", file(t, strings.Replace(rendered, "permissions:", "permission:", 1)))
 	require.Error(t, err)
+	formatted := formattedByCloudInit(t, rendered)
+	require.Contains(t, formatted, "ephemeral0.1 ext4", "the temporary disk")
 
 	var document struct {
 		Files []struct{ Path, Content string } `json:"write_files"`
@@ -95,7 +98,38 @@ func checkBootstrapData(t *testing.T, data string) (verb string) {
 	require.Error(t, err)
 
 	if strings.Contains(config, "\ncontrolPlane:") {
+		require.Contains(t, formatted, "lun0 ext4", "etcd's disk")
 		return "join the control plane"
 	}
+	if command[1] == "init" {
+		manifest := controllerManagerPod(t, config)
+		require.Contains(t, manifest, "--allocate-node-cidrs=false")
+		require.NotContains(t, manifest, "--allocate-node-cidrs=true")
+	}
 	return command[1]
+}
+
+// formattedByCloudInit lists the filesystems that are left after cloud-init has merged the data with its defaults for Azure.
+func formattedByCloudInit(t *testing.T, rendered string) string {
+	program, err := filepath.EvalSymlinks(harness.Bin("cloud-init"))
+	require.NoError(t, err)
+	command := exec.CommandContext(t.Context(), "/usr/bin/python3", "testdata/filesystems.py", file(t, rendered))
+	command.Env = []string{"PYTHONPATH=" + filepath.Join(filepath.Dir(program), "root/usr/lib/python3/dist-packages")}
+	output, err := command.CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	return string(output)
+}
+
+// controllerManagerPod is the static Pod that kubeadm would write.
+func controllerManagerPod(t *testing.T, config string) string {
+	// Without a socket, kubeadm could look for this machine's container runtime.
+	require.Contains(t, config, "\nnodeRegistration:\n")
+	config = strings.Replace(config, "\nnodeRegistration:\n", "\nnodeRegistration:\n  criSocket: unix://"+t.TempDir()+"/none.sock\n", 1)
+	dir := t.TempDir()
+	output, err := run(t, []string{"KUBEADM_INIT_DRYRUN_DIR=" + dir},
+		"kubeadm", "init", "phase", "control-plane", "controller-manager", "--dry-run", "--config", file(t, config))
+	require.NoError(t, err, output)
+	manifest, err := os.ReadFile(filepath.Join(dir, "kube-controller-manager.yaml"))
+	require.NoError(t, err)
+	return string(manifest)
 }

@@ -30,14 +30,9 @@ import (
 
 func TestFluxDrivesTheShippedOverlays(t *testing.T) {
 	t.Parallel()
-	install(t, "kustomize-controller", "flux-kustomize-crds", "flux-source-crds")
+	install(t, "kustomize-controller")
 	require.NoError(t, start())
-	for _, crds := range []string{"flux-kustomize-crds", "flux-source-crds"} {
-		_, err := sandbox.Run("", "kubectl", "apply", "--server-side", "-f", harness.Bin(crds)+"/")
-		require.NoError(t, err)
-	}
-	_, err := sandbox.Run("", "kubectl", "wait", "--for=condition=Established", "crd", "--all")
-	require.NoError(t, err)
+	installCRDs(t, "flux-kustomize-crds", "flux-source-crds")
 	controller, err := process.Start(process.Spec{
 		Name: "kustomize-controller", Path: harness.Bin("kustomize-controller"), LogFile: filepath.Join(sandbox.Dir, "logs", "kustomize-controller.log"),
 		Args: []string{"--metrics-addr=0", "--health-addr=0", "--no-remote-bases"},

@@ -57,6 +57,23 @@ func install(t *testing.T, names ...string) {
 	require.NoError(t, err, "%s", output)
 }
 
+// crdInstallation keeps two tests from linking the same directory at once.
+var crdInstallation sync.Mutex
+
+// installCRDs puts directories of CRDs in the running sandbox.
+func installCRDs(t *testing.T, names ...string) {
+	t.Helper()
+	crdInstallation.Lock()
+	defer crdInstallation.Unlock()
+	install(t, names...)
+	for _, name := range names {
+		_, err := sandbox.Run("", "kubectl", "apply", "--server-side", "-f", harness.Bin(name)+"/")
+		require.NoError(t, err)
+	}
+	_, err := sandbox.Run("", "kubectl", "wait", "--for=condition=Established", "crd", "--all")
+	require.NoError(t, err)
+}
+
 // run runs a program of bin/ with no environment but the one given, and returns all that it printed.
 func run(t *testing.T, env []string, program string, args ...string) (string, error) {
 	command := exec.CommandContext(t.Context(), harness.Bin(program), args...)

@@ -96,6 +96,16 @@ func catalog(p platform) map[string]source {
 			sum:     "h1:5msg2yyjVYDULZos+2ve8MZzcSqTpusiXmrOeBhc9yY=",
 			pattern: "config/crd/bases/*.yaml",
 		},
+		"flux-helm-crds": moduleFiles{
+			module: "github.com/fluxcd/helm-controller", version: "v1.6.3",
+			sum:     "h1:MSiDP/s8xRSkO3g11vBiDStxfmJ5ZVdwDEpW7BSE/UA=",
+			pattern: "config/crd/bases/*.yaml",
+		},
+		"helm-addon-crds": moduleFiles{
+			module: "sigs.k8s.io/cluster-api-addon-provider-helm", version: "v0.6.4",
+			sum:     "h1:Hc2B7KrnDSJEYzau/SBkft55c72ulSl8j+fHpPtMLD4=",
+			pattern: "config/crd/bases/*.yaml",
+		},
 		"gateway-api-crds": moduleFiles{
 			module: "sigs.k8s.io/gateway-api", version: "v1.6.3",
 			sum:     "h1:lKpJa5bGlraC/QeACvCpsHLdmO6y0iKfzVl6gzaFEYc=",
