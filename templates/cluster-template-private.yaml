@@ -33,10 +33,17 @@ spec:
   subscriptionID: "${AZURE_SUBSCRIPTION_ID}"
   location: "${AZURE_LOCATION}"
   resourceGroup: "${AZURE_RESOURCE_GROUP:=${CLUSTER_NAME}}"
+  network:
+    managed:
+      # Unset, it is 10.1.0.0/16. The default is null because a cluster made without a range cannot be given one.
+      cidrBlock: ${AZURE_NETWORK_CIDR:=null}
+      peering:
+        virtualNetworkIDs: ${AZURE_MANAGEMENT_NETWORK_IDS:=[]}
   apiServer:
     type: Internal
     privateDNS:
       zoneName: "${CLUSTER_NAME}.capstan.internal"
+      additionalVirtualNetworkIDs: ${AZURE_MANAGEMENT_NETWORK_IDS:=[]}
 ---
 apiVersion: controlplane.cluster.x-k8s.io/v1beta2
 kind: KubeadmControlPlane

@@ -130,9 +130,22 @@ func TestFlavorMachineDeployment(t *testing.T) {
 
 func TestFlavorPrivate(t *testing.T) {
 	w := newWorld(t, "flavor-private")
+	management := w.Named(w.Name + "-management")
+	hub, own := management.ID("Microsoft.Network/virtualNetworks", "hub"), w.ID("Microsoft.Network/virtualNetworks", w.Name+"-vnet")
 
+	step(t, w, "without its variables it applies over a cluster that was made without a network", func(t *testing.T, w *harness.World) {
+		old := w.Named(w.Name + "-old")
+		manifest := old.Generate("private", 0).Only("CapstanCluster", "")
+		old.Kubectl(manifest.Edit("", "", "spec: {network: null}").YAML(), "apply", "-f", "-")
+		old.Kubectl(manifest.YAML(), "apply", "-f", "-")
+		old.Apply(manifest)
+		require.Empty(t, harness.Get[infrav1.CapstanCluster](old, "").Spec.Network.Managed.CIDRBlock)
+		old.Delete("CapstanCluster", "")
+	})
 	step(t, w, "comes up unedited, under its DNS name", func(t *testing.T, w *harness.World) {
-		w.Apply(w.Generate("private", 1))
+		w.Put(management.GroupID(), `{"location": "westeurope"}`)
+		w.Put(hub, `{"location": "westeurope", "properties": {"addressSpace": {"addressPrefixes": ["10.1.0.0/16"]}}}`)
+		w.Apply(w.Generate("private", 1, "AZURE_NETWORK_CIDR=10.42.0.0/20", "AZURE_MANAGEMENT_NETWORK_IDS=["+hub+"]"))
 		machine := waitForKubeadmControlPlane(w, 1, w.Env["KUBERNETES_VERSION"])[0]
 		w.WaitMachines("-workers", 1)
 
@@ -143,7 +156,24 @@ func TestFlavorPrivate(t *testing.T) {
 		record := w.ID("Microsoft.Network/privateDnsZones", w.Name+".capstan.internal") + "/A/apiserver"
 		require.Contains(t, w.Field(record, "properties"), address)
 	})
-	step(t, w, "is deleted", deleteFlavorCluster)
+	step(t, w, "has its own range, and the management network resolves and reaches it", func(t *testing.T, w *harness.World) {
+		require.Equal(t, "[10.42.0.0/20]", w.Field(own, "properties", "addressSpace", "addressPrefixes"))
+		var linked []string
+		for _, link := range w.ResourcesMatching("/virtualNetworkLinks/") {
+			linked = append(linked, w.Field(link, "properties", "virtualNetwork", "id"))
+		}
+		require.ElementsMatch(t, []string{own, hub}, linked)
+		for _, network := range []string{own, hub} {
+			w.Until("a peering of "+network, func() bool {
+				return strings.Contains(w.Field(network, "properties", "virtualNetworkPeerings"), "peeringState:Connected")
+			})
+		}
+	})
+	step(t, w, "is deleted, and leaves the management network as it was", func(t *testing.T, w *harness.World) {
+		w.Delete("Cluster", "")
+		w.WaitNoObjects()
+		require.ElementsMatch(t, []string{management.GroupID(), hub}, w.Resources())
+	})
 }
 
 func TestFlavorMachineSetTopology(t *testing.T) {
