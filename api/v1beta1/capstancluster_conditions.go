@@ -5,8 +5,8 @@ const (
 	// ResourceGroupReadyCondition is True while the cluster's resource group exists.
 	ResourceGroupReadyCondition = "ResourceGroupReady"
 
-	// NetworkReadyCondition is True while the virtual network, subnets, security groups and NAT gateway
-	// exist. An AKS cluster without a network does not have it.
+	// NetworkReadyCondition is True while the virtual network, subnets, security groups, route table and
+	// NAT gateway exist. An AKS cluster without a network does not have it.
 	NetworkReadyCondition = "NetworkReady"
 
 	// LoadBalancerReadyCondition is True while the API server's load balancer, address and DNS name exist.
@@ -16,6 +16,14 @@ const (
 	// GatewayRouteReadyCondition is True while the management cluster's gateway accepts the API server's
 	// route. Only a cluster whose apiServer.type is Gateway has it.
 	GatewayRouteReadyCondition = "GatewayRouteReady"
+
+	// PeeringIncompleteCondition is present, and true, while a peering lacks a direction that Capstan may not
+	// make. It does not affect Ready.
+	PeeringIncompleteCondition = "PeeringIncomplete"
+
+	// SecurityGroupSharedCondition is present, and true, while another cluster's cloud provider writes to the
+	// security group of the workers' subnet. It does not affect Ready.
+	SecurityGroupSharedCondition = "SecurityGroupShared"
 )
 
 // Reasons of a CapstanCluster.
@@ -27,6 +35,19 @@ const (
 	// SubnetNotFoundReason means that a subnet named in network.existing is missing. Create it, or give the
 	// identity read access to its virtual network.
 	SubnetNotFoundReason = "SubnetNotFound"
+	// DNSZoneNotFoundReason means that the zone named in apiServer.privateDNS.zoneID is missing. Create it.
+	DNSZoneNotFoundReason = "DNSZoneNotFound"
+	// RouteTableNotFoundReason means that the table named in network.managed.routeTable.id is missing. Create it.
+	RouteTableNotFoundReason = "RouteTableNotFound"
+	// ClusterInvalidReason means that the Cluster, its control plane and the CapstanCluster ask for something that
+	// cannot work, such as IPv6 on VMs or ports that disagree. Change what the message names.
+	ClusterInvalidReason = "ClusterInvalid"
+	// PeeringNotPermittedReason means that no traffic crosses a peering until someone with rights on the other
+	// network acts. Have them run the command in the message, or give the identity those rights.
+	PeeringNotPermittedReason = "PeeringNotPermitted"
+	// UsedByAnotherClusterReason means that two cloud providers remove each other's addresses from the security
+	// group's rules, which cuts off Services. Give each cluster a subnet with a security group of its own.
+	UsedByAnotherClusterReason = "UsedByAnotherCluster"
 	// WaitingForGatewayReason means that the API server's route has not been published yet. If it lasts,
 	// read the GatewayRouteReady condition.
 	WaitingForGatewayReason = "WaitingForGateway"

@@ -1,7 +1,6 @@
 package v1beta1
 
-// DefaultAPIServerPort is the load balancer's port unless apiServer.port says otherwise,
-// and always the port on which the control plane machines listen.
+// DefaultAPIServerPort is the port of the load balancer and of the control plane machines, unless a manifest names another.
 const DefaultAPIServerPort int32 = 6443
 
 // CIDR is an IPv4 address range, such as 10.1.0.0/16.
@@ -12,7 +11,7 @@ type CIDR string
 // Network is a network that Capstan manages, or one that exists already.
 // +kubebuilder:validation:XValidation:rule="has(self.managed) != has(self.existing)",message="set exactly one of managed and existing; managed: {} gives a network with default addresses"
 type Network struct {
-	// managed is a virtual network that Capstan creates and deletes, with a NAT gateway for egress.
+	// managed is a virtual network that Capstan creates and deletes, by default with a NAT gateway for egress.
 	// +optional
 	Managed *ManagedNetwork `json:"managed,omitempty"`
 
@@ -26,6 +25,7 @@ type Network struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.nodeSubnet) || !has(self.nodeSubnet.cidrBlock) || (has(self.cidrBlock) && cidr(self.cidrBlock).containsCIDR(self.nodeSubnet.cidrBlock))",message="set cidrBlock to a range that contains nodeSubnet.cidrBlock"
 // +kubebuilder:validation:XValidation:rule="!has(self.controlPlaneSubnet) || !has(self.controlPlaneSubnet.cidrBlock) || (has(self.cidrBlock) && cidr(self.cidrBlock).containsCIDR(self.controlPlaneSubnet.cidrBlock))",message="set cidrBlock to a range that contains controlPlaneSubnet.cidrBlock"
 // +kubebuilder:validation:XValidation:rule="!has(self.cidrBlock) || !has(oldSelf.cidrBlock) || self.cidrBlock == oldSelf.cidrBlock",message="cidrBlock cannot be changed: create a new cluster instead"
+// +kubebuilder:validation:XValidation:rule="!has(self.natGateway) || !has(self.natGateway.enabled) || self.natGateway.enabled || has(self.routeTable)",message="without the NAT gateway nothing can leave the network: add a routeTable with a route to your firewall"
 type ManagedNetwork struct {
 	// cidrBlock is the network's address space, 10.1.0.0/16 by default. It cannot be changed.
 	// +optional
@@ -39,6 +39,18 @@ type ManagedNetwork struct {
 	// nodeSubnet holds the workers. By default it is the upper half of the network.
 	// +optional
 	NodeSubnet Subnet `json:"nodeSubnet,omitempty,omitzero"`
+
+	// peering connects the network to others.
+	// +optional
+	Peering Peering `json:"peering,omitempty,omitzero"`
+
+	// routeTable is attached to the subnets. It can be added later, and not removed.
+	// +optional
+	RouteTable *RouteTable `json:"routeTable,omitempty"`
+
+	// natGateway carries the outbound traffic that no route sends elsewhere.
+	// +optional
+	NATGateway NATGateway `json:"natGateway,omitempty,omitzero"`
 }
 
 // Subnet is a subnet of a managed network.
@@ -157,12 +169,27 @@ type APIServer struct {
 	// +required
 	Type APIServerType `json:"type,omitempty"`
 
-	// port is the load balancer's port, 6443 by default. The machines always listen on 6443.
-	// It cannot be changed.
+	// port is the load balancer's port. The default is the Cluster's clusterNetwork.apiServerPort, or else the
+	// port on which the machines listen, normally 6443. It cannot be changed.
 	// +optional
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=65534
 	Port int32 `json:"port,omitempty"`
+
+	// additionalPorts are other TCP ports that the load balancer forwards to the control plane machines, such as
+	// 9345 for RKE2. On a public load balancer they are open to the same sources as the API server.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:XValidation:rule="self.all(a, self.exists_one(b, a.port == b.port))",message="list each port once"
+	AdditionalPorts []AdditionalPort `json:"additionalPorts,omitempty"`
+
+	// probe is how the load balancer checks an API server: HTTPS asks for /readyz without credentials, and TCP
+	// only connects. The default is HTTPS, or TCP if there are additionalPorts and the control plane is not a
+	// KubeadmControlPlane, since RKE2 and k0s refuse anonymous requests.
+	// +optional
+	Probe APIServerProbe `json:"probe,omitempty"`
 
 	// allowedCIDRs limits who can reach a public API server. Include the management cluster's egress
 	// address; the cluster's own is added for you. By default anyone can connect.
@@ -185,7 +212,33 @@ type APIServer struct {
 	PrivateDNS *PrivateDNS `json:"privateDNS,omitempty"`
 }
 
-// FrontendPort returns the port on which the load balancer listens.
+// AdditionalPort is a TCP port that is the same on the load balancer and on the control plane machines.
+type AdditionalPort struct {
+	// name identifies the port. In Azure its rule and probe have the prefix capstan-port-.
+	// +required
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	Name string `json:"name,omitempty"`
+
+	// port is the number, which must not be the API server's.
+	// +required
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65534
+	Port int32 `json:"port,omitempty"`
+}
+
+// APIServerProbe says how a load balancer checks an API server.
+// +kubebuilder:validation:Enum=HTTPS;TCP
+type APIServerProbe string
+
+const (
+	// APIServerProbeHTTPS asks for /readyz.
+	APIServerProbeHTTPS APIServerProbe = "HTTPS"
+	// APIServerProbeTCP only connects.
+	APIServerProbeTCP APIServerProbe = "TCP"
+)
+
+// FrontendPort returns the port on which the load balancer listens, unless APIServerPortsAnnotation names another.
 func (a *APIServer) FrontendPort() int32 {
 	if a.Port == 0 {
 		return DefaultAPIServerPort
@@ -193,15 +246,31 @@ func (a *APIServer) FrontendPort() int32 {
 	return a.Port
 }
 
-// PrivateDNS is a private DNS zone that Capstan creates and links to the cluster's network.
-// +kubebuilder:validation:XValidation:rule="self.zoneName == oldSelf.zoneName",message="zoneName cannot be changed: create a new cluster instead"
+// PrivateDNS is a record for the API server in a private DNS zone that is linked to the cluster's network.
+// +kubebuilder:validation:XValidation:rule="has(self.zoneName) != has(self.zoneID)",message="set exactly one of zoneName, for a zone that Capstan creates, and zoneID, for one that exists"
+// +kubebuilder:validation:XValidation:rule="has(self.zoneName) == has(oldSelf.zoneName) && (!has(self.zoneName) || self.zoneName == oldSelf.zoneName)",message="zoneName cannot be changed: create a new cluster instead"
+// +kubebuilder:validation:XValidation:rule="!has(self.zoneID) || !has(oldSelf.zoneID) || self.zoneID.lowerAscii() == oldSelf.zoneID.lowerAscii()",message="zoneID cannot be changed: create a new cluster instead"
+// +kubebuilder:validation:XValidation:rule="(has(self.recordName) ? self.recordName : 'apiserver') == (has(oldSelf.recordName) ? oldSelf.recordName : 'apiserver')",message="recordName cannot be changed: create a new cluster instead"
 type PrivateDNS struct {
-	// zoneName is the zone, such as prod.capstan.internal. The endpoint is apiserver.<zoneName>.
-	// It cannot be changed.
-	// +required
+	// zoneName is a zone for Capstan to create, such as prod.capstan.internal. It cannot be changed.
+	// +optional
 	// +kubebuilder:validation:MaxLength=243
 	// +kubebuilder:validation:XValidation:rule="self.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)+$')",message="must be a lower-case DNS name of at least two labels, such as prod.capstan.internal"
 	ZoneName string `json:"zoneName,omitempty"`
+
+	// zoneID is the resource ID of a zone of your own. Capstan adds its record, and links for the networks that
+	// have none, and removes only those. It cannot be changed.
+	// +optional
+	// +kubebuilder:validation:MaxLength=512
+	// +kubebuilder:validation:XValidation:rule="self.matches('(?i)^/subscriptions/[^/]+/resourceGroups/[^/]+/providers/Microsoft[.]Network/privateDnsZones/[^/]+$')",message="must be a private DNS zone's resource ID, as printed by: az network private-dns zone show --query id"
+	ZoneID string `json:"zoneID,omitempty"`
+
+	// recordName is the record's name in the zone, apiserver by default. The endpoint is <recordName>.<zone>,
+	// so clusters that share a zone each need their own. It cannot be changed.
+	// +optional
+	// +kubebuilder:validation:MaxLength=127
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*$')",message="must be a lower-case DNS name without the zone, such as prod or api.prod"
+	RecordName string `json:"recordName,omitempty"`
 
 	// additionalVirtualNetworkIDs are other networks that resolve the zone, such as the management cluster's.
 	// +optional
@@ -237,7 +306,7 @@ type NetworkStatus struct {
 	// +kubebuilder:validation:MaxLength=45
 	APIServerIP string `json:"apiServerIP,omitempty"`
 
-	// egressIP is the public address that a managed network's outbound traffic comes from.
+	// egressIP is the public address that a managed network's NAT gateway sends from.
 	// +optional
 	// +kubebuilder:validation:MaxLength=45
 	EgressIP string `json:"egressIP,omitempty"`

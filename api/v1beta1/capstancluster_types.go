@@ -16,11 +16,17 @@ const (
 	// AppliedTagsAnnotation lists, as JSON, the keys of spec.tags that may be on the shared infrastructure.
 	// It is how a tag removed from the manifest is told from one that somebody else added.
 	AppliedTagsAnnotation = "capstan.cluster.x-k8s.io/applied-cluster-tags"
+
+	// APIServerPortsAnnotation holds the ports of the load balancer and of the machines, as in "443:6443".
+	// Without it they are apiServer.FrontendPort and DefaultAPIServerPort.
+	APIServerPortsAnnotation = "capstan.cluster.x-k8s.io/api-server-ports"
 )
 
 // CapstanClusterSpec says where a cluster lives in Azure and what its machines share.
 // +kubebuilder:validation:XValidation:rule="!has(self.network) || !has(self.network.existing) || !has(self.apiServer) || !has(self.apiServer.allowedCIDRs)",message="apiServer.allowedCIDRs needs a managed network, because Capstan never writes to an existing one: put the rule in your own security group"
-// +kubebuilder:validation:XValidation:rule="has(self.apiServer) || !has(self.network) || !has(self.network.managed) || (!has(self.network.managed.controlPlaneSubnet) && (!has(self.network.managed.nodeSubnet) || !has(self.network.managed.nodeSubnet.securityRules)))",message="without apiServer this is an AKS cluster, which has no control plane subnet and manages its own security group: remove controlPlaneSubnet and securityRules"
+// +kubebuilder:validation:XValidation:rule="has(self.apiServer) || !has(self.network) || !has(self.network.managed) || !has(self.network.managed.controlPlaneSubnet)",message="without apiServer the control plane is AKS or hosted, and has no subnet: remove controlPlaneSubnet"
+// +kubebuilder:validation:XValidation:rule="!has(self.apiServer) || self.apiServer.type != 'Public' || self.?network.?managed.?natGateway.?enabled.orValue(true)",message="the nodes reach a public API server through the NAT gateway: enable it, or use apiServer.type Internal"
+// +kubebuilder:validation:XValidation:rule="!has(self.apiServer) || self.apiServer.type != 'Public' || !self.?network.?managed.?routeTable.?routes.hasValue() || self.network.managed.routeTable.routes.all(r, r.addressPrefix != '0.0.0.0/0' || r.nextHopType == 'Internet')",message="a route for 0.0.0.0/0 to a firewall drops the replies of a public load balancer: use apiServer.type Internal, or route narrower ranges"
 type CapstanClusterSpec struct {
 	// identityRef names the CapstanIdentity that acts for this cluster.
 	// +required
@@ -51,11 +57,12 @@ type CapstanClusterSpec struct {
 	Tags Tags `json:"tags,omitempty"`
 
 	// network is the cluster's virtual network. Unset, a cluster with an apiServer gets a managed network
-	// with default addresses, and an AKS cluster gets the network that AKS makes for itself.
+	// with default addresses, and an AKS cluster gets the network that AKS makes for itself. Workers under
+	// a hosted control plane need it set.
 	// +optional
 	Network *Network `json:"network,omitempty"`
 
-	// apiServer publishes the API server of a cluster of VMs. Leave it out for AKS.
+	// apiServer publishes the API server of a cluster of VMs. Leave it out for AKS or a hosted control plane.
 	// It cannot be added or removed later.
 	// +optional
 	APIServer *APIServer `json:"apiServer,omitempty"`
@@ -116,7 +123,7 @@ type FailureDomains struct {
 // CapstanClusterStatus is what Capstan last saw in Azure.
 type CapstanClusterStatus struct {
 	// conditions are Ready, ResourceGroupReady, NetworkReady, LoadBalancerReady, GatewayRouteReady,
-	// Deleting and Paused.
+	// PeeringIncomplete, SecurityGroupShared, Deleting and Paused.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
@@ -199,6 +206,8 @@ type CapstanCluster struct {
 	// +kubebuilder:validation:XValidation:rule="self.?network.?managed.?cidrBlock.hasValue() == oldSelf.?network.?managed.?cidrBlock.hasValue()",message="network.managed.cidrBlock cannot be set or removed later: create a new cluster instead"
 	// +kubebuilder:validation:XValidation:rule="self.?network.?managed.?nodeSubnet.?cidrBlock.hasValue() == oldSelf.?network.?managed.?nodeSubnet.?cidrBlock.hasValue()",message="network.managed.nodeSubnet.cidrBlock cannot be set or removed later: create a new cluster instead"
 	// +kubebuilder:validation:XValidation:rule="self.?network.?managed.?controlPlaneSubnet.?cidrBlock.hasValue() == oldSelf.?network.?managed.?controlPlaneSubnet.?cidrBlock.hasValue()",message="network.managed.controlPlaneSubnet.cidrBlock cannot be set or removed later: create a new cluster instead"
+	// +kubebuilder:validation:XValidation:rule="self.?network.?managed.?natGateway.?enabled.orValue(true) == oldSelf.?network.?managed.?natGateway.?enabled.orValue(true)",message="network.managed.natGateway.enabled cannot be changed: create a new cluster instead"
+	// +kubebuilder:validation:XValidation:rule="self.?network.?managed.?routeTable.hasValue() || !oldSelf.?network.?managed.?routeTable.hasValue()",message="network.managed.routeTable cannot be removed: remove its routes instead"
 	Spec CapstanClusterSpec `json:"spec,omitempty,omitzero"`
 
 	// status is the observed state.
@@ -215,11 +224,18 @@ func (c *CapstanCluster) SetConditions(conditions []metav1.Condition) {
 	c.Status.Conditions = conditions
 }
 
-// ReachedAzure reports whether anything of this cluster may exist in Azure.
+// ExternallyManaged reports whether another system keeps this object and its infrastructure. Cluster API's
+// code looks for an annotation, and its contract speaks of a label, so either counts.
+func (c *CapstanCluster) ExternallyManaged() bool {
+	return metav1.HasAnnotation(c.ObjectMeta, clusterv1.ManagedByAnnotation) || metav1.HasLabel(c.ObjectMeta, clusterv1.ManagedByAnnotation)
+}
+
+// ReachedAzure reports whether anything of this cluster may exist in Azure. Capstan can keep no record of
+// that on an externally managed one.
 func (c *CapstanCluster) ReachedAzure() bool {
 	_, reached := c.Annotations[AzureReachedAnnotation]
 	provisioned := c.Status.Initialization.Provisioned
-	return reached || provisioned != nil && *provisioned
+	return reached || c.ExternallyManaged() || provisioned != nil && *provisioned
 }
 
 // CapstanClusterList is a list of CapstanClusters.

@@ -37,6 +37,19 @@ var reviewed = []string{
 	".apiServer: new rule !has(self.subnetID) || (has(self.vnetIntegration) && self.vnetIntegration)",
 	"new rule !has(self.mode) || self.mode != 'System' || !has(self.upgrade) || !has(self.upgrade.maxUnavailable) || self.upgrade.maxUnavailable == '0'",
 	".upgrade: new rule !has(self.maxSurge) || !has(self.maxUnavailable) || self.maxUnavailable == '0'",
+	// Each of these holds while its new field is unset: natGateway, routeTable, privateDNS.zoneID or privateDNS.recordName.
+	"new rule !has(self.apiServer) || self.apiServer.type != 'Public' || self.?network.?managed.?natGateway.?enabled.orValue(true)",
+	"new rule !has(self.apiServer) || self.apiServer.type != 'Public' || !self.?network.?managed.?routeTable.?routes.hasValue() || self.network.managed.routeTable.routes.all(r, r.addressPrefix != '0.0.0.0/0' || r.nextHopType == 'Internet')",
+	"new rule self.?network.?managed.?natGateway.?enabled.orValue(true) == oldSelf.?network.?managed.?natGateway.?enabled.orValue(true)",
+	"new rule self.?network.?managed.?routeTable.hasValue() || !oldSelf.?network.?managed.?routeTable.hasValue()",
+	"new rule !has(self.natGateway) || !has(self.natGateway.enabled) || self.natGateway.enabled || has(self.routeTable)",
+	"new rule !has(self.zoneID) || !has(oldSelf.zoneID) || self.zoneID.lowerAscii() == oldSelf.zoneID.lowerAscii()",
+	"new rule (has(self.recordName) ? self.recordName : 'apiserver') == (has(oldSelf.recordName) ? oldSelf.recordName : 'apiserver')",
+	// The release required zoneName and let nobody change it.
+	"new rule has(self.zoneName) != has(self.zoneID)",
+	"new rule has(self.zoneName) == has(oldSelf.zoneName) && (!has(self.zoneName) || self.zoneName == oldSelf.zoneName)",
+	// This is one half of a released rule, which also refused nodeSubnet.securityRules.
+	"new rule has(self.apiServer) || !has(self.network) || !has(self.network.managed) || !has(self.network.managed.controlPlaneSubnet)",
 }
 
 func readCRDs(t *testing.T, dir string) map[string]*crd {

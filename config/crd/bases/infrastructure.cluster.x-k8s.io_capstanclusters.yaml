@@ -72,9 +72,42 @@ spec:
             properties:
               apiServer:
                 description: |-
-                  apiServer publishes the API server of a cluster of VMs. Leave it out for AKS.
+                  apiServer publishes the API server of a cluster of VMs. Leave it out for AKS or a hosted control plane.
                   It cannot be added or removed later.
                 properties:
+                  additionalPorts:
+                    description: |-
+                      additionalPorts are other TCP ports that the load balancer forwards to the control plane machines, such as
+                      9345 for RKE2. On a public load balancer they are open to the same sources as the API server.
+                    items:
+                      description: AdditionalPort is a TCP port that is the same on
+                        the load balancer and on the control plane machines.
+                      properties:
+                        name:
+                          description: name identifies the port. In Azure its rule
+                            and probe have the prefix capstan-port-.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        port:
+                          description: port is the number, which must not be the API
+                            server's.
+                          format: int32
+                          maximum: 65534
+                          minimum: 1
+                          type: integer
+                      required:
+                      - name
+                      - port
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                    x-kubernetes-validations:
+                    - message: list each port once
+                      rule: self.all(a, self.exists_one(b, a.port == b.port))
                   allowedCIDRs:
                     description: |-
                       allowedCIDRs limits who can reach a public API server. Include the management cluster's egress
@@ -94,8 +127,8 @@ spec:
                     x-kubernetes-list-type: set
                   port:
                     description: |-
-                      port is the load balancer's port, 6443 by default. The machines always listen on 6443.
-                      It cannot be changed.
+                      port is the load balancer's port. The default is the Cluster's clusterNetwork.apiServerPort, or else the
+                      port on which the machines listen, normally 6443. It cannot be changed.
                     format: int32
                     maximum: 65534
                     minimum: 1
@@ -118,22 +151,50 @@ spec:
                         maxItems: 32
                         type: array
                         x-kubernetes-list-type: set
-                      zoneName:
+                      recordName:
                         description: |-
-                          zoneName is the zone, such as prod.capstan.internal. The endpoint is apiserver.<zoneName>.
-                          It cannot be changed.
+                          recordName is the record's name in the zone, apiserver by default. The endpoint is <recordName>.<zone>,
+                          so clusters that share a zone each need their own. It cannot be changed.
+                        maxLength: 127
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a lower-case DNS name without the zone,
+                            such as prod or api.prod
+                          rule: self.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*$')
+                      zoneID:
+                        description: |-
+                          zoneID is the resource ID of a zone of your own. Capstan adds its record, and links for the networks that
+                          have none, and removes only those. It cannot be changed.
+                        maxLength: 512
+                        type: string
+                        x-kubernetes-validations:
+                        - message: 'must be a private DNS zone''s resource ID, as
+                            printed by: az network private-dns zone show --query id'
+                          rule: self.matches('(?i)^/subscriptions/[^/]+/resourceGroups/[^/]+/providers/Microsoft[.]Network/privateDnsZones/[^/]+$')
+                      zoneName:
+                        description: zoneName is a zone for Capstan to create, such
+                          as prod.capstan.internal. It cannot be changed.
                         maxLength: 243
                         type: string
                         x-kubernetes-validations:
                         - message: must be a lower-case DNS name of at least two labels,
                             such as prod.capstan.internal
                           rule: self.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)+$')
-                    required:
-                    - zoneName
                     type: object
                     x-kubernetes-validations:
+                    - message: set exactly one of zoneName, for a zone that Capstan
+                        creates, and zoneID, for one that exists
+                      rule: has(self.zoneName) != has(self.zoneID)
                     - message: 'zoneName cannot be changed: create a new cluster instead'
-                      rule: self.zoneName == oldSelf.zoneName
+                      rule: has(self.zoneName) == has(oldSelf.zoneName) && (!has(self.zoneName)
+                        || self.zoneName == oldSelf.zoneName)
+                    - message: 'zoneID cannot be changed: create a new cluster instead'
+                      rule: '!has(self.zoneID) || !has(oldSelf.zoneID) || self.zoneID.lowerAscii()
+                        == oldSelf.zoneID.lowerAscii()'
+                    - message: 'recordName cannot be changed: create a new cluster
+                        instead'
+                      rule: '(has(self.recordName) ? self.recordName : ''apiserver'')
+                        == (has(oldSelf.recordName) ? oldSelf.recordName : ''apiserver'')'
                   privateIP:
                     description: |-
                       privateIP is the internal load balancer's address, in the control plane's subnet.
@@ -144,6 +205,15 @@ spec:
                     - message: must be an IPv4 address in the control plane's subnet,
                         such as 10.1.0.10
                       rule: isIP(self) && ip(self).family() == 4
+                  probe:
+                    description: |-
+                      probe is how the load balancer checks an API server: HTTPS asks for /readyz without credentials, and TCP
+                      only connects. The default is HTTPS, or TCP if there are additionalPorts and the control plane is not a
+                      KubeadmControlPlane, since RKE2 and k0s refuse anonymous requests.
+                    enum:
+                    - HTTPS
+                    - TCP
+                    type: string
                   type:
                     description: type is Public, Internal or Gateway. It cannot be
                       changed.
@@ -261,7 +331,8 @@ spec:
               network:
                 description: |-
                   network is the cluster's virtual network. Unset, a cluster with an apiServer gets a managed network
-                  with default addresses, and an AKS cluster gets the network that AKS makes for itself.
+                  with default addresses, and an AKS cluster gets the network that AKS makes for itself. Workers under
+                  a hosted control plane need it set.
                 properties:
                   existing:
                     description: existing is a network of your own, which Capstan
@@ -300,7 +371,7 @@ spec:
                         == oldSelf.controlPlaneSubnetID.lowerAscii())
                   managed:
                     description: managed is a virtual network that Capstan creates
-                      and deletes, with a NAT gateway for egress.
+                      and deletes, by default with a NAT gateway for egress.
                     properties:
                       cidrBlock:
                         description: cidrBlock is the network's address space, 10.1.0.0/16
@@ -424,6 +495,16 @@ spec:
                             instead'
                           rule: '!has(self.cidrBlock) || !has(oldSelf.cidrBlock) ||
                             self.cidrBlock == oldSelf.cidrBlock'
+                      natGateway:
+                        description: natGateway carries the outbound traffic that
+                          no route sends elsewhere.
+                        properties:
+                          enabled:
+                            description: |-
+                              enabled, if false, leaves out the NAT gateway and its public address, so that traffic leaves only by the
+                              routeTable. The default is true. It cannot be changed.
+                            type: boolean
+                        type: object
                       nodeSubnet:
                         description: nodeSubnet holds the workers. By default it is
                           the upper half of the network.
@@ -534,6 +615,113 @@ spec:
                             instead'
                           rule: '!has(self.cidrBlock) || !has(oldSelf.cidrBlock) ||
                             self.cidrBlock == oldSelf.cidrBlock'
+                      peering:
+                        description: peering connects the network to others.
+                        properties:
+                          virtualNetworkIDs:
+                            description: |-
+                              virtualNetworkIDs are the networks to peer with, such as a hub or the management cluster's. Their ranges
+                              must not overlap this network's. Capstan makes both directions where the identity may, and reports
+                              the rest. An empty list means none.
+                            items:
+                              maxLength: 512
+                              type: string
+                              x-kubernetes-validations:
+                              - message: 'must be a virtual network''s resource ID,
+                                  as printed by: az network vnet show --query id'
+                                rule: self.matches('(?i)^/subscriptions/[^/]+/resourceGroups/[^/]+/providers/Microsoft[.]Network/virtualNetworks/[^/]+$')
+                            maxItems: 32
+                            type: array
+                            x-kubernetes-list-type: set
+                        type: object
+                      routeTable:
+                        description: routeTable is attached to the subnets. It can
+                          be added later, and not removed.
+                        properties:
+                          id:
+                            description: |-
+                              id is the resource ID of a route table of your own, in the cluster's subscription and region.
+                              Capstan attaches it and only reads it. It cannot be changed.
+                            maxLength: 512
+                            type: string
+                            x-kubernetes-validations:
+                            - message: 'must be a route table''s resource ID, as printed
+                                by: az network route-table show --query id'
+                              rule: self.matches('(?i)^/subscriptions/[^/]+/resourceGroups/[^/]+/providers/Microsoft[.]Network/routeTables/[^/]+$')
+                          routes:
+                            description: routes go in the table that Capstan creates.
+                              Routes that others add there are kept.
+                            items:
+                              description: Route sends the traffic for some addresses
+                                to a next hop.
+                              properties:
+                                addressPrefix:
+                                  description: 'addressPrefix is the destination:
+                                    an IPv4 range, such as 0.0.0.0/0, or a service
+                                    tag.'
+                                  maxLength: 80
+                                  type: string
+                                  x-kubernetes-validations:
+                                  - message: must be an IPv4 range that starts at
+                                      its first address, such as 0.0.0.0/0, or a service
+                                      tag, such as AzureCloud
+                                    rule: self.matches('^[A-Za-z][A-Za-z0-9.]*$')
+                                      || (isCIDR(self) && cidr(self).ip().family()
+                                      == 4 && cidr(self) == cidr(self).masked())
+                                name:
+                                  description: name identifies the route. In Azure
+                                    it has the prefix capstan-.
+                                  maxLength: 63
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                  type: string
+                                nextHopIPAddress:
+                                  description: nextHopIPAddress is the appliance's
+                                    private address.
+                                  maxLength: 15
+                                  type: string
+                                  x-kubernetes-validations:
+                                  - message: must be an IPv4 address, such as 10.0.0.4
+                                    rule: isIP(self) && ip(self).family() == 4
+                                nextHopType:
+                                  description: nextHopType is VirtualAppliance, such
+                                    as a firewall, or VirtualNetworkGateway, VnetLocal,
+                                    Internet or None.
+                                  enum:
+                                  - VirtualAppliance
+                                  - VirtualNetworkGateway
+                                  - VnetLocal
+                                  - Internet
+                                  - None
+                                  type: string
+                              required:
+                              - addressPrefix
+                              - name
+                              - nextHopType
+                              type: object
+                              x-kubernetes-validations:
+                              - message: set nextHopIPAddress for the nextHopType
+                                  VirtualAppliance, and for no other
+                                rule: (self.nextHopType == 'VirtualAppliance') ==
+                                  has(self.nextHopIPAddress)
+                            maxItems: 64
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - name
+                            x-kubernetes-list-type: map
+                            x-kubernetes-validations:
+                            - message: give each route its own addressPrefix
+                              rule: self.all(a, self.exists_one(b, a.addressPrefix
+                                == b.addressPrefix))
+                        type: object
+                        x-kubernetes-validations:
+                        - message: set id or routes, because Capstan never writes
+                            to an existing route table
+                          rule: '!has(self.id) || !has(self.routes) || size(self.routes)
+                            == 0'
+                        - message: 'id cannot be set, changed or removed later: change
+                            the table''s routes instead'
+                          rule: has(self.id) == has(oldSelf.id) && (!has(self.id)
+                            || self.id.lowerAscii() == oldSelf.id.lowerAscii())
                     type: object
                     x-kubernetes-validations:
                     - message: cidrBlock must be a /24 or larger
@@ -549,6 +737,10 @@ spec:
                         instead'
                       rule: '!has(self.cidrBlock) || !has(oldSelf.cidrBlock) || self.cidrBlock
                         == oldSelf.cidrBlock'
+                    - message: 'without the NAT gateway nothing can leave the network:
+                        add a routeTable with a route to your firewall'
+                      rule: '!has(self.natGateway) || !has(self.natGateway.enabled)
+                        || self.natGateway.enabled || has(self.routeTable)'
                 type: object
                 x-kubernetes-validations:
                 - message: 'set exactly one of managed and existing; managed: {} gives
@@ -624,17 +816,31 @@ spec:
                 or removed later: create a new cluster instead'
               rule: self.?network.?managed.?controlPlaneSubnet.?cidrBlock.hasValue()
                 == oldSelf.?network.?managed.?controlPlaneSubnet.?cidrBlock.hasValue()
+            - message: 'network.managed.natGateway.enabled cannot be changed: create
+                a new cluster instead'
+              rule: self.?network.?managed.?natGateway.?enabled.orValue(true) == oldSelf.?network.?managed.?natGateway.?enabled.orValue(true)
+            - message: 'network.managed.routeTable cannot be removed: remove its routes
+                instead'
+              rule: self.?network.?managed.?routeTable.hasValue() || !oldSelf.?network.?managed.?routeTable.hasValue()
             - message: 'apiServer.allowedCIDRs needs a managed network, because Capstan
                 never writes to an existing one: put the rule in your own security
                 group'
               rule: '!has(self.network) || !has(self.network.existing) || !has(self.apiServer)
                 || !has(self.apiServer.allowedCIDRs)'
-            - message: 'without apiServer this is an AKS cluster, which has no control
-                plane subnet and manages its own security group: remove controlPlaneSubnet
-                and securityRules'
+            - message: 'without apiServer the control plane is AKS or hosted, and
+                has no subnet: remove controlPlaneSubnet'
               rule: has(self.apiServer) || !has(self.network) || !has(self.network.managed)
-                || (!has(self.network.managed.controlPlaneSubnet) && (!has(self.network.managed.nodeSubnet)
-                || !has(self.network.managed.nodeSubnet.securityRules)))
+                || !has(self.network.managed.controlPlaneSubnet)
+            - message: 'the nodes reach a public API server through the NAT gateway:
+                enable it, or use apiServer.type Internal'
+              rule: '!has(self.apiServer) || self.apiServer.type != ''Public'' ||
+                self.?network.?managed.?natGateway.?enabled.orValue(true)'
+            - message: 'a route for 0.0.0.0/0 to a firewall drops the replies of a
+                public load balancer: use apiServer.type Internal, or route narrower
+                ranges'
+              rule: '!has(self.apiServer) || self.apiServer.type != ''Public'' ||
+                !self.?network.?managed.?routeTable.?routes.hasValue() || self.network.managed.routeTable.routes.all(r,
+                r.addressPrefix != ''0.0.0.0/0'' || r.nextHopType == ''Internet'')'
           status:
             default: {}
             description: status is the observed state.
@@ -642,7 +848,7 @@ spec:
               conditions:
                 description: |-
                   conditions are Ready, ResourceGroupReady, NetworkReady, LoadBalancerReady, GatewayRouteReady,
-                  Deleting and Paused.
+                  PeeringIncomplete, SecurityGroupShared, Deleting and Paused.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -787,7 +993,7 @@ spec:
                     type: object
                   egressIP:
                     description: egressIP is the public address that a managed network's
-                      outbound traffic comes from.
+                      NAT gateway sends from.
                     maxLength: 45
                     type: string
                   nodeSubnet:
