@@ -90,6 +90,8 @@ func (s *Simulator) checkPoolNetwork(cluster, pool document) *refusal {
 	switch {
 	case cluster.is(networkPath+"outboundType", "userAssignedNATGateway") && s.natGatewayOf(pool) == nil:
 		return badRequest("SubnetNotAssociatedWithNATGateway", "The outbound type userAssignedNATGateway needs a NAT gateway on subnet '%s'.", pool.text(poolSubnetPath))
+	case cluster.is(networkPath+"outboundType", "userDefinedRouting") && !s.routesEgress(pool.text(poolSubnetPath)):
+		return badRequest("RouteTableMissingDefaultRouteError", "The outbound type userDefinedRouting needs a default route on subnet '%s'.", pool.text(poolSubnetPath))
 	case cluster.flag(integrationPath) && pool.has(poolSubnetPath) && !cluster.has(apiServerSubnetPath):
 		return invalid("VNet integration in your own network needs apiServerAccessProfile.subnetId.")
 	}

@@ -49,7 +49,7 @@ func (c *call) removeGroup(group *resource) response {
 				if r.provider() != providerNetwork {
 					continue
 				}
-				if used := c.checkUnused(r, r.partIDs(), group.id); used != nil {
+				if used := c.checkUnused(r.partIDs(), group.id); used != nil {
 					return conflict("ResourceGroupDeletionBlocked", "Resource group '%s' could not be emptied: %v", group.name, used)
 				}
 			}

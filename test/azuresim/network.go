@@ -51,12 +51,16 @@ var inUseCodes = map[string]string{
 	key(typeNATGateway):    "CannotDeleteNatGatewayAssociatedToSubnet",
 	key(typePublicIP):      "PublicIPAddressCannotBeDeleted",
 	key(typeBackendPool):   "LoadBalancerBackendAddressPoolInUse",
+	key(typeFrontend):      "CannotDeleteLoadBalancerWithPrivateLinkService",
 	key(typeNIC):           "NicInUse",
 }
 
 func networkKinds() []*kind {
 	kinds := []*kind{
-		{name: typeVNet, names: regexp.MustCompile(`^[a-zA-Z0-9][-\w.]{0,62}\w$`), embeds: []collection{{"subnets", true}}},
+		{name: typeVNet, names: regexp.MustCompile(`^[a-zA-Z0-9][-\w.]{0,62}\w$`), destroyed: (*Simulator).matchPeerings, embeds: []collection{
+			{"subnets", true}, {"virtualNetworkPeerings", true},
+		}},
+		{name: typePrivateLink, embeds: []collection{{"ipConfigurations", false}, {"privateEndpointConnections", true}}},
 		{name: typeSecurityGroup, embeds: []collection{{"securityRules", true}}},
 		{name: typeRouteTable, embeds: []collection{{"routes", true}}},
 		{name: typeNATGateway},
@@ -130,7 +134,7 @@ func retryable(code, message string) *refusal {
 func (c *call) putNetwork(r *resource, body document) response {
 	status := putStatus(r)
 	if r.is(typeVNet) && c.behaviour.OmittedSubnetsKept {
-		body.inherit(r.body, "properties.subnets")
+		body.inherit(r.body, "properties.subnets", peeringsPath)
 	}
 	if refused := c.prepareNetwork(r, body); refused != nil {
 		return refused
@@ -167,6 +171,9 @@ func (s *Simulator) endNetworkWrite(r *resource) {
 	if r.is(typeLoadBalancer) {
 		s.leaveDeletedPools(r)
 	}
+	if r.is(typeVNet) {
+		s.matchPeerings(r)
+	}
 	s.refreshVMsBehind(r)
 }
 
@@ -182,7 +189,7 @@ func (c *call) prepareNetwork(r *resource, body document) *refusal {
 	}
 	body.set("properties.resourceGuid", stableGUID("network", r.id))
 	dropped := slices.DeleteFunc(r.partIDs(), func(id string) bool { return id == "" || id == r.id || r.kind.embedded(body, id) != nil })
-	if refused := firstRefusal(c.checkNetworkReferences(r, body), c.checkUnused(r, dropped, r.id)); refused != nil {
+	if refused := firstRefusal(c.checkNetworkReferences(r, body), c.checkUnused(dropped, r.id)); refused != nil {
 		return refused
 	}
 	return c.applyNetworkRules(r, body)
@@ -215,6 +222,8 @@ func (c *call) checkNetworkReferences(r *resource, body document) *refusal {
 		switch {
 		case parseAddress(ref.to).name == "":
 			return badRequest("LinkedInvalidPropertyId", "'%s' is not a resource ID.", ref.to)
+		case parseAddress(ref.from).is(typePeering):
+			// A peering may cross regions and outlive its remote network, so it has rules of its own.
 		case within(ref.to, r.id) && r.kind.embedded(body, ref.to) != nil:
 		case within(ref.to, r.id) || target == nil || owner.location() != body.text("location"):
 			return badRequest("InvalidResourceReference", "Resource %s referenced by resource %s was not found. It must exist, in the same region.", ref.to, ref.from)
@@ -225,11 +234,11 @@ func (c *call) checkNetworkReferences(r *resource, body document) *refusal {
 	return nil
 }
 
-// checkUnused refuses to delete parts of r that something outside the scope refers to.
-func (c *call) checkUnused(r *resource, ids []string, scope string) *refusal {
+// checkUnused refuses to delete parts that something outside the scope refers to.
+func (c *call) checkUnused(ids []string, scope string) *refusal {
 	for _, id := range ids {
 		code := inUseCodes[parseAddress(id).typeName]
-		if code == "" || (r.is(typeLoadBalancer) && c.behaviour.DeleteBackendPoolsInUse) {
+		if code == "" || (parseAddress(id).is(typeBackendPool) && c.behaviour.DeleteBackendPoolsInUse) {
 			continue
 		}
 		for _, ref := range c.referencesTo(id) {
@@ -242,7 +251,7 @@ func (c *call) checkUnused(r *resource, ids []string, scope string) *refusal {
 }
 
 func (c *call) removeNetwork(r *resource) response {
-	if refused := c.checkUnused(r, r.partIDs(), r.id); refused != nil {
+	if refused := firstRefusal(c.checkUnused(r.partIDs(), r.id), checkUnconnected(r)); refused != nil {
 		return refused
 	}
 	if time.Now().Before(r.reservedUntil) {

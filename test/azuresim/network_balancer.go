@@ -48,20 +48,24 @@ func prepareBalancerRules(r *resource, body document) *refusal {
 		}
 		rule.setDefault("properties.idleTimeoutInMinutes", 4)
 	}
-	listening := map[string]bool{}
+	listening, forwarding := map[string]bool{}, map[string]bool{}
 	for _, rule := range body.objects("properties.loadBalancingRules") {
 		p, name, frontend := rule.object("properties"), rule.text("name"), key(rule.text(ruleFrontendPath))
 		listener := fmt.Sprint(frontend, key(p.text("protocol")), p.number("frontendPort"))
+		target := fmt.Sprint(key(p.text("backendAddressPool.id")), key(p.text("protocol")), cmp.Or(p.number("backendPort"), p.number("frontendPort")))
+		direct := p.has("backendAddressPool") && !p.flag("enableFloatingIP")
 		switch {
 		case frontend == "":
 			return badRequest("InvalidRequestFormat", "Load balancing rule '%s' needs a frontend.", name)
 		case listening[listener]:
 			return badRequest("RulesUseSameFrontendPortProtocolAndIPConfig", "Load balancing rule '%s' has the frontend, protocol and port of another.", name)
+		case direct && forwarding[target]:
+			return badRequest("RulesUseSameBackendPortProtocolAndPool", "Load balancing rule '%s' has the backend pool, protocol and port of another.", name)
 		case outbound[frontend] && !p.flag("disableOutboundSnat"):
 			return badRequest("LoadBalancingRuleMustDisableSNATSinceSameFrontendIPConfigurationIsReferencedByOutboundRule",
 				"Load balancing rule '%s' shares its frontend with an outbound rule, so it needs disableOutboundSnat.", name)
 		}
-		listening[listener] = true
+		listening[listener], forwarding[target] = true, forwarding[target] || direct
 		p.fill(document{"idleTimeoutInMinutes": 4, "loadDistribution": "Default", "enableFloatingIP": false, "enableTcpReset": false, "disableOutboundSnat": false})
 	}
 	return nil

@@ -15,7 +15,7 @@ const (
 	maxDNSTags = 15
 )
 
-// droppedDNSTags matches the keys that a zone or link accepts and does not keep.
+// droppedDNSTags matches the keys that a zone, a link or a record's metadata accepts and does not keep.
 // https://learn.microsoft.com/azure/azure-resource-manager/management/tag-resources#limitations
 var droppedDNSTags = regexp.MustCompile(`^[0-9]|[ :()]|[^[:ascii:]]`)
 
@@ -112,6 +112,7 @@ func (c *call) putARecord(record *resource, body document) response {
 			return badRequest(codeBadRequest, "'%s' is not an IPv4 address.", a.text("ipv4Address"))
 		}
 	}
+	maps.DeleteFunc(body.object("properties.metadata"), func(name string, _ any) bool { return droppedDNSTags.MatchString(name) })
 	body.set("properties.fqdn", record.name+"."+c.find(record.parentID).name+".")
 	body.set("properties.isAutoRegistered", false)
 	return c.putAtOnce(record, body)

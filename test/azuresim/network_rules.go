@@ -28,6 +28,10 @@ func (c *call) applyNetworkRules(r *resource, body document) *refusal {
 		return c.prepareVNet(r, body)
 	case typeSecurityGroup:
 		return checkSecurityRules(body)
+	case typeRouteTable:
+		return prepareRouteTable(body)
+	case typePrivateLink:
+		return c.checkPrivateLink(body)
 	case typeNATGateway:
 		return prepareNATGateway(body)
 	case typePublicIP:
@@ -62,7 +66,7 @@ func (c *call) prepareVNet(r *resource, body document) *refusal {
 	if len(space) == 0 {
 		return badRequest("InvalidRequestFormat", "Virtual network %s needs an address space.", r.name)
 	}
-	body.fill(literal(`{"properties": {"enableDdosProtection": false, "virtualNetworkPeerings": []}}`))
+	body.setDefault("properties.enableDdosProtection", false)
 	var taken []netip.Prefix
 	for _, subnet := range body.objects("properties.subnets") {
 		prefix, name := prefixOf(subnet), subnet.text("name")
@@ -83,7 +87,7 @@ func (c *call) prepareVNet(r *resource, body document) *refusal {
 			subnet.setDefault("properties.defaultOutboundAccess", false)
 		}
 	}
-	return nil
+	return c.preparePeerings(r, body, space)
 }
 
 func checkSecurityRules(body document) *refusal {
