@@ -73,7 +73,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, settings manager.Settings, con
 		&aksmachine.Reconciler{Frame: frame(), Clusters: clusters, Drainer: drainer},
 		&capstanmachine.Reconciler{Frame: frame(), Accounts: accounts, Clusters: clusters, Drainer: drainer, Recorder: recorder},
 		&capstanmachinetemplate.Reconciler{Frame: frame(), Accounts: accounts},
-		&cloudconfig.Reconciler{Frame: secondary(), Accounts: accounts},
+		&cloudconfig.Reconciler{Frame: secondary(), Accounts: accounts, Recorder: recorder},
 		&machinedeployment.Reconciler{Frame: secondary(), Accounts: accounts, Recorder: recorder},
 		&capstanmachineset.Reconciler{Frame: frame(), Accounts: accounts, Clusters: clusters, Drainer: drainer, Recorder: recorder, Store: store},
 		&capstanremediation.Reconciler{

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/annotations"
@@ -109,7 +110,7 @@ func (s *applied) plan(ctx context.Context, c *cluster, into *plan.Plan) error {
 	}
 	acct, changes, err := s.account(ctx, c)
 	if acct != nil && err == nil {
-		changes, err = capstancluster.Preview(ctx, acct, c.Name)
+		changes, err = capstancluster.Preview(ctx, acct, c.Cluster, s.manifests.controlPlaneOf(c))
 	}
 	if p.add(c.capstanCluster, changes); err != nil || c.controlPlane == nil {
 		return err
@@ -145,6 +146,16 @@ func (s *applied) plan(ctx context.Context, c *cluster, into *plan.Plan) error {
 		changes, err := pools.Removal(ctx, &removed[i])
 		if p.add(&removed[i], changes); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// controlPlaneOf returns a cluster's control plane, of whatever kind, or nil if it is not among the manifests.
+func (m *manifests) controlPlaneOf(c *cluster) *unstructured.Unstructured {
+	for _, object := range m.objects {
+		if ref, plain := c.Spec.ControlPlaneRef, object.Plain; plain.GetKind() == ref.Kind && plain.GetName() == ref.Name && plain.GetNamespace() == c.Namespace {
+			return plain
 		}
 	}
 	return nil

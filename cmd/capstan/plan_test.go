@@ -10,6 +10,7 @@ import (
 
 	"github.com/capstan-provider/capstan/internal/plan"
 	"github.com/capstan-provider/capstan/test/azuresim"
+	"github.com/capstan-provider/capstan/test/azuretest"
 )
 
 func TestPlanOfNewClusters(t *testing.T) {
@@ -22,6 +23,25 @@ func TestPlanOfNewClusters(t *testing.T) {
 	ofClass := r.plan(r.flavor("aks-topology"))
 	assert.Contains(t, ofClass.NotCovered[0], "since a ClusterClass makes its objects")
 	assert.Equal(t, "Plan: no change in Azure. Not covered: 1.", ofClass.Summary())
+}
+
+func TestPlanOfARoutedSpoke(t *testing.T) {
+	r := newRig(t)
+	hub := "/subscriptions/" + azuretest.SubscriptionID + "/resourceGroups/shop/providers/Microsoft.Network/virtualNetworks/hub"
+	spoke := r.flavor("aks", `resourceGroup: "shop"`, `resourceGroup: "shop"
+  network: {managed: {natGateway: {enabled: false}, peering: {virtualNetworkIDs: [`+hub+`]},
+    routeTable: {routes: [{name: out, addressPrefix: 0.0.0.0/0, nextHopType: VirtualAppliance, nextHopIPAddress: 10.9.0.4}]}}}`)
+	printed := r.run(spoke, "plan", "-f", "-").stdout
+	for _, part := range []string{"routeTables/shop-routes", "shop-vnet/virtualNetworkPeerings/capstan-", "hub/virtualNetworkPeerings/capstan-", "userDefinedRouting"} {
+		assert.Contains(t, printed, part)
+	}
+	assert.NotContains(t, printed, "shop-egress")
+}
+
+func TestPlanReadsTheControlPlanesPort(t *testing.T) {
+	r := newRig(t)
+	moved := r.flavor("private", "  clusterNetwork:\n", "  clusterNetwork:\n    apiServerPort: 443\n")
+	assert.Contains(t, r.run(moved, "plan", "-f", "-").stdout, "bindPort")
 }
 
 func TestPlanOfEdits(t *testing.T) {

@@ -97,6 +97,7 @@ rules:
 - apiGroups:
   - controlplane.cluster.x-k8s.io
   resources:
+  - '*'
   - kubeadmcontrolplanes
   verbs:
   - get

@@ -112,3 +112,21 @@ func TestTheFieldsOfAClusterAreCarriedOutOrReported(t *testing.T) {
 	}
 	assert.Contains(t, r.events(), "Warning NoEffect")
 }
+
+func TestWithoutANATGatewayNodesLeaveByTheRouteTable(t *testing.T) {
+	r := newMeddledRig(t, "{apiServer: {authorizedIPRanges: [203.0.113.0/24]}}")
+	for _, resource := range [][2]string{
+		{"routeTables/routes", `"routes": [{"name": "out", "properties": {"addressPrefix": "0.0.0.0/0", "nextHopType": "VirtualAppliance", "nextHopIpAddress": "127.9.0.4"}}]`},
+		{"virtualNetworks/net", `"addressSpace": {"addressPrefixes": ["127.8.0.0/16"]}, "subnets": [
+			{"name": "nodes", "properties": {"addressPrefix": "127.8.1.0/24", "routeTable": {"id": "` + meddledNetwork + `routeTables/routes"}}}]`},
+	} {
+		var body azuretest.Body
+		require.NoError(t, json.Unmarshal([]byte(`{"location": "eastus", "properties": {`+resource[1]+`}}`), &body))
+		r.admin(http.MethodPut, meddledNetwork+resource[0], body)
+	}
+	r.patch(&infrav1.CapstanCluster{}, "{spec: {network: {managed: {natGateway: {enabled: false}, routeTable: {}}}}, "+
+		"status: {network: {nodeSubnet: {id: "+meddledNetwork+"virtualNetworks/net/subnets/nodes}}}}")
+	r.requireSettled(1, "")
+	assert.Contains(t, r.inAzure(), `"outboundType":"userDefinedRouting"`)
+	assert.Contains(t, r.inAzure(), `"authorizedIPRanges":["203.0.113.0/24"]`)
+}

@@ -19,7 +19,8 @@ func clusterSpec(s *scope, acct *account.Account) (aks.ClusterSpec, error) {
 		OwnerTag:           acct.OwnerTag,
 	}
 	if network := acct.CapstanCluster.Spec.Network; network != nil && network.Managed != nil {
-		spec.ManagedNetwork, spec.EgressIP = true, acct.CapstanCluster.Status.Network.EgressIP
+		spec.ManagedNetwork, spec.EgressIP = network.Managed.HasNATGateway(), acct.CapstanCluster.Status.Network.EgressIP
+		spec.RoutedEgress = !spec.ManagedNetwork
 	}
 	network := s.Cluster.Spec.ClusterNetwork
 	if len(network.Pods.CIDRBlocks) > 0 {

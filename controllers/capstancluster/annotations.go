@@ -18,6 +18,8 @@ const (
 	// controlPlaneAnnotation holds the object's UID while the control plane VMs are known to be this Cluster's.
 	// A copy that is restored from a backup without its machines has another UID.
 	controlPlaneAnnotation = "capstan.cluster.x-k8s.io/control-plane-seen"
+	// hostedAnnotation means that the workers' subnet has a security group of ours, though the cluster has no apiServer.
+	hostedAnnotation = "capstan.cluster.x-k8s.io/hosted-control-plane"
 )
 
 func noteProvisioned(cluster *infrav1.CapstanCluster) {

@@ -8,10 +8,10 @@ import (
 
 	"k8s.io/client-go/tools/record"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util/annotations"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -51,6 +51,8 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr ctrl.Manager) error
 	for _, kind := range dependentKinds() {
 		b = b.Watches(kind.object, handler.EnqueueRequestsFromMapFunc(r.InCluster(list)), deletions)
 	}
+	// A control plane makes the Cluster an owner of its template before it makes a machine from it.
+	b = b.Watches(&infrav1.CapstanMachineTemplate{}, handler.EnqueueRequestsFromMapFunc(r.InCluster(list)))
 	return b.Watches(&infrav1.CapstanMachine{}, handler.EnqueueRequestsFromMapFunc(r.InCluster(list)), builder.WithPredicates(predicate.Funcs{
 		CreateFunc: func(e event.CreateEvent) bool { return isControlPlane(e.Object) },
 		UpdateFunc: func(e event.UpdateEvent) bool {
@@ -64,10 +66,19 @@ func isControlPlane(machine client.Object) bool {
 	return labelled
 }
 
+// handsOff reports whether an object is another system's. One that was handed over still has our finalizer to lose.
+func handsOff(cluster *infrav1.CapstanCluster) bool {
+	return cluster.ExternallyManaged() && (cluster.DeletionTimestamp.IsZero() || !controllerutil.ContainsFinalizer(cluster, infrav1.CapstanClusterFinalizer))
+}
+
 // Reconcile makes one pass over an object.
 func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	// This comes before the frame, which would write the Paused condition.
+	if cached := (&infrav1.CapstanCluster{}); r.Client.Get(ctx, request.NamespacedName, cached) == nil && handsOff(cached) {
+		return ctrl.Result{}, nil
+	}
 	return controller.Run(ctx, r.Frame, request, &infrav1.CapstanCluster{}, func(ctx context.Context, s *scope) (ctrl.Result, error) {
-		if !s.Deleting() && annotations.IsExternallyManaged(s.Object) {
+		if handsOff(s.Object) {
 			return ctrl.Result{}, nil
 		}
 		if err := r.noteControlPlane(ctx, s.Object); err != nil {

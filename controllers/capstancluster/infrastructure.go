@@ -23,6 +23,7 @@ const (
 	groupStep            = "resource group"
 	serviceAddressesStep = "public addresses of Services"
 	serviceBalancersStep = "load balancers of Services"
+	privateLinksStep     = "Private Link services"
 	availabilitySetsStep = "availability sets"
 	disksStep            = "leftover disks"
 	interfacesStep       = "leftover network interfaces"
@@ -37,6 +38,7 @@ type infrastructure struct {
 	account *account.Account
 	group   *resources.Group
 	network *network.Infrastructure
+	zones   zones
 	// parts says which steps each condition speaks for.
 	parts []part
 
@@ -55,17 +57,21 @@ type part struct {
 }
 
 // newInfrastructure calls nothing. The steps record what they find in the CapstanCluster's status.
-func newInfrastructure(ctx context.Context, acct *account.Account, clusterName string, zones []string) (*infrastructure, error) {
+func newInfrastructure(ctx context.Context, acct *account.Account, clusterName string, found zones, plane controlPlane) (*infrastructure, error) {
 	cluster := acct.CapstanCluster
 	owner := resources.Owner{OwnerTag: acct.OwnerTag, Tags: cluster.Spec.Tags.Strings(), AppliedTags: appliedTags(cluster)}
 	group, err := resources.NewGroup(acct.Session, acct.ResourceGroup, owner)
 	if err != nil {
 		return nil, err
 	}
-	i := &infrastructure{account: acct, group: group}
+	i := &infrastructure{account: acct, group: group, zones: found}
 	i.network, err = network.New(acct.Session, network.Spec{
-		ClusterName: clusterName, GroupID: group.ID, Location: acct.Location, Owner: owner, Zones: zones,
+		ClusterName: clusterName, GroupID: group.ID, Location: acct.Location, Owner: owner, Zones: found.region,
 		Network: cluster.Spec.Network, APIServer: cluster.Spec.APIServer, EndpointHost: cluster.Spec.ControlPlaneEndpoint.Host,
+		Ports: network.PortsOf(cluster), Probe: probeOf(cluster.Spec.APIServer, plane),
+		Hosted:      metav1.HasAnnotation(cluster.ObjectMeta, hostedAnnotation),
+		Provisioned: metav1.HasAnnotation(cluster.ObjectMeta, provisionedAnnotation),
+		Allows:      func(id string) bool { return acct.Allows(infrav1.ResourceID(id)) == nil },
 	}, &cluster.Status.Network)
 	if err != nil {
 		return nil, err
@@ -102,13 +108,15 @@ func (i *infrastructure) ownedSteps(declared []graph.Step) []graph.Step {
 		{Name: availabilitySetsStep, Needs: on(), Delete: i.deleteOwned(resources.AvailabilitySets)},
 		{Name: disksStep, Needs: on(), Delete: i.deleteOwned(resources.Disks)},
 		{Name: interfacesStep, Needs: append(on(network.LoadBalancerStep), serviceBalancersStep), Delete: i.deleteOwned(resources.Interfaces)},
+		// A Private Link service holds its load balancer, and a network interface that Azure makes for it.
+		{Name: privateLinksStep, Needs: []string{interfacesStep}, Delete: i.deleteOwned(resources.PrivateLinks)},
 		{Name: vmsStep, Needs: []string{interfacesStep, disksStep, availabilitySetsStep}, Delete: i.deleteOwned(resources.VirtualMachines)},
 	}
 }
 
 // listOwned asks about an AKS cluster's VMs only if there is a sign of some, since its identity may have no right to ask.
 func (i *infrastructure) listOwned(ctx context.Context) ([]resources.Item, error) {
-	if i.account.CapstanCluster.Spec.APIServer == nil {
+	if cluster := i.account.CapstanCluster; cluster.Spec.APIServer == nil && !i.zones.onVMs && !metav1.HasAnnotation(cluster.ObjectMeta, hostedAnnotation) {
 		items, err := i.contents()
 		if !slices.ContainsFunc(items, func(item resources.Item) bool {
 			return i.group.Owns(item) && item.Is(machineTypes...)
@@ -166,7 +174,7 @@ func (i *infrastructure) deleteGroup(ctx context.Context) (done bool, err error)
 	done, i.kept, err = i.group.Delete(ctx)
 	// Lists lag, so this may be the first to show something that the next pass will delete.
 	missed := slices.ContainsFunc(i.kept, func(item resources.Item) bool {
-		return i.deletes(item) && item.Is(resources.VirtualMachines, resources.Interfaces, resources.LoadBalancers, resources.PublicIPs)
+		return i.deletes(item) && item.Is(resources.VirtualMachines, resources.Interfaces, resources.LoadBalancers, resources.PublicIPs, resources.PrivateLinks)
 	})
 	return done && !missed, err
 }

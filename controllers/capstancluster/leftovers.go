@@ -31,7 +31,7 @@ const (
 func (r *Reconciler) scanForLeftovers(ctx context.Context, s *scope, infra *infrastructure) (ctrl.Result, error) {
 	cluster, now := s.Object, r.Clock.Now()
 	next := r.Resync()
-	if cluster.Spec.APIServer == nil {
+	if !onVMs(cluster, s.Cluster) {
 		return next, nil
 	}
 	next.RequeueAfter = min(next.RequeueAfter, r.LeftoverScanPeriod)

@@ -3,7 +3,9 @@ package capstancluster
 import (
 	"context"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capstan-provider/capstan/internal/account"
 	"github.com/capstan-provider/capstan/internal/azure/resources"
@@ -12,9 +14,13 @@ import (
 )
 
 // Preview says what passes over an account's CapstanCluster would write. It leaves its status as they would.
-func Preview(ctx context.Context, acct *account.Account, clusterName string) ([]plan.Change, error) {
+// plane is the object that the Cluster's controlPlaneRef names, or nil.
+func Preview(ctx context.Context, acct *account.Account, owner *clusterv1.Cluster, plane *unstructured.Unstructured) ([]plan.Change, error) {
 	cluster := acct.CapstanCluster
-	infra, zones, err := infrastructureOf(ctx, acct, clusterName)
+	if cluster.ExternallyManaged() {
+		return nil, nil
+	}
+	infra, err := infrastructureOf(ctx, acct, owner, controlPlaneOf(owner, plane))
 	if err != nil {
 		return plan.OrRefuse(nil, "", err)
 	}
@@ -40,7 +46,7 @@ func Preview(ctx context.Context, acct *account.Account, clusterName string) ([]
 			return nil, err
 		}
 	}
-	zonesErr := setFailureDomains(cluster, zones)
+	zonesErr := setFailureDomains(cluster, infra.zones)
 	provisioned := &cluster.Status.Initialization.Provisioned
 	*provisioned = new(ptr.Deref(*provisioned, false) || (results.Done() && zonesErr == nil))
 	return plan.OrRefuse(changes, "", zonesErr)

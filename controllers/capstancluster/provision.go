@@ -17,7 +17,6 @@ import (
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/account"
 	"github.com/capstan-provider/capstan/internal/azure"
-	"github.com/capstan-provider/capstan/internal/azure/compute"
 	"github.com/capstan-provider/capstan/internal/azure/network"
 	"github.com/capstan-provider/capstan/internal/azure/resources"
 	"github.com/capstan-provider/capstan/internal/controller"
@@ -39,18 +38,20 @@ func (r *Reconciler) reconcileNormal(ctx context.Context, s *scope) (ctrl.Result
 		return ctrl.Result{}, nil
 	}
 
-	controller.SetFieldsIgnored(r.Recorder, cluster, ignored.InVMCluster(s.Cluster, cluster))
-	infra, zones, err := r.prepare(ctx, s)
+	infra, plane, err := r.prepare(ctx, s)
 	if err != nil {
 		err = explain(err)
 		setUnchecked(s, err)
 		return ctrl.Result{}, err
 	}
 	results := explainAll(r.ensure(ctx, cluster, infra))
-	zonesErr := setFailureDomains(cluster, zones)
+	zonesErr := setFailureDomains(cluster, infra.zones)
+	controller.SetFieldsIgnored(r.Recorder, cluster, slices.Concat(ignored.InVMCluster(s.Cluster, cluster),
+		portFindings(cluster, s.Cluster, plane), ipv6Findings(cluster, s.Cluster), zoneFindings(cluster, plane)))
 	if results.Done() {
 		setAppliedTags(cluster, nil)
 		setEndpoint(cluster, infra.network.EndpointHost())
+		controller.Report(r.Recorder, cluster, infrav1.PeeringIncompleteCondition, infrav1.PeeringNotPermittedReason, infra.network.IncompletePeerings())
 	}
 	if zonesErr == nil && onlyUnread(results) && stillReady(s, results.Err()) {
 		setUnchecked(s, results.Err())
@@ -64,7 +65,7 @@ func (r *Reconciler) reconcileNormal(ctx context.Context, s *scope) (ctrl.Result
 		return r.Poll(), errors.Join(results.Err(), zonesErr)
 	}
 	result, err := r.scanForLeftovers(ctx, s, infra)
-	return result, errors.Join(err, zonesErr)
+	return result, errors.Join(err, zonesErr, r.reportSharedGroup(ctx, s, infra))
 }
 
 // ensure takes each step that can be taken, and reports what Azure does not keep.
@@ -86,78 +87,52 @@ func (r *Reconciler) ensure(ctx context.Context, cluster *infrav1.CapstanCluster
 	return results
 }
 
-// prepare stores all that must be known before Azure is written to. It also returns the region's zones.
-func (r *Reconciler) prepare(ctx context.Context, s *scope) (*infrastructure, []string, error) {
+// prepare stores all that must be known before Azure is written to.
+func (r *Reconciler) prepare(ctx context.Context, s *scope) (_ *infrastructure, plane controlPlane, err error) {
 	cluster := s.Object
 	if err := s.AddFinalizer(ctx, infrav1.CapstanClusterFinalizer); err != nil {
-		return nil, nil, err
+		return nil, plane, err
 	}
 	acct, err := r.Accounts.Of(ctx, cluster, s.Cluster.Name)
 	if err != nil {
-		return nil, nil, err
+		return nil, plane, err
 	}
-	infra, zones, err := infrastructureOf(ctx, acct, s.Cluster.Name)
+	if plane, err = r.readControlPlane(ctx, s); err != nil {
+		return nil, plane, err
+	}
+	infra, err := infrastructureOf(ctx, acct, s.Cluster, plane)
 	if err != nil {
-		return nil, nil, err
+		return nil, plane, err
 	}
 	if !metav1.HasAnnotation(cluster.ObjectMeta, infrav1.AzureReachedAnnotation) {
 		// A read comes first, so that a cluster whose credentials never worked is never held by them.
 		if _, err := infra.group.Ownership(ctx, azure.Fresh); err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", groupStep, err)
+			return nil, plane, fmt.Errorf("%s: %w", groupStep, err)
 		}
 		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, infrav1.AzureReachedAnnotation, "true")
 	}
 	setAppliedTags(cluster, appliedTags(cluster))
-	return infra, zones, s.Save(ctx)
+	return infra, plane, s.Save(ctx)
 }
 
-// infrastructureOf refuses what is outside the identity's limits. It also returns the region's zones.
-func infrastructureOf(ctx context.Context, acct *account.Account, clusterName string) (*infrastructure, []string, error) {
+// infrastructureOf refuses what is outside the identity's limits, and what cannot work.
+func infrastructureOf(ctx context.Context, acct *account.Account, owner *clusterv1.Cluster, plane controlPlane) (*infrastructure, error) {
 	if err := acct.Allows(userProvidedIDs(acct.CapstanCluster.Spec)...); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	zones, err := regionZones(ctx, acct)
+	if err := admit(acct.CapstanCluster, owner, plane); err != nil {
+		return nil, err
+	}
+	found, err := readZones(ctx, acct, owner, plane)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	infra, err := newInfrastructure(ctx, acct, clusterName, zones)
-	return infra, zones, err
+	return newInfrastructure(ctx, acct, owner.Name, found, plane)
 }
 
 func (i *infrastructure) follow(journal *resources.Journal) {
 	i.group.Follow(journal)
 	i.network.Follow(journal)
-}
-
-// regionZones returns none for an AKS cluster, whose pools name their own.
-func regionZones(ctx context.Context, acct *account.Account) ([]string, error) {
-	if acct.CapstanCluster.Spec.APIServer == nil {
-		return nil, nil
-	}
-	client, err := compute.For(acct.Session)
-	if err != nil {
-		return nil, err
-	}
-	return client.Zones(ctx, acct.Location)
-}
-
-// setFailureDomains publishes the wanted zones that the region has, and reports any that it lacks.
-func setFailureDomains(cluster *infrav1.CapstanCluster, regionZones []string) error {
-	wanted := cluster.Spec.FailureDomains
-	cluster.Status.FailureDomains = nil
-	for _, zone := range regionZones {
-		if len(wanted.Zones) == 0 || slices.Contains(wanted.Zones, infrav1.Zone(zone)) {
-			cluster.Status.FailureDomains = append(cluster.Status.FailureDomains,
-				clusterv1.FailureDomain{Name: zone, ControlPlane: cmp.Or(wanted.ControlPlane, new(true))})
-		}
-	}
-	for _, zone := range wanted.Zones {
-		if cluster.Spec.APIServer != nil && !slices.Contains(regionZones, string(zone)) {
-			return controller.Problemf(infrav1.InfrastructureDiffersReason,
-				"%s has the zones %v and no zone %s: correct spec.failureDomains.zones", cluster.Spec.Location, regionZones, zone)
-		}
-	}
-	return nil
 }
 
 // setEndpoint fills in what is unset. Certificates name the endpoint, so it never changes afterwards.
@@ -167,7 +142,7 @@ func setEndpoint(cluster *infrav1.CapstanCluster, host string) {
 	}
 	endpoint := &cluster.Spec.ControlPlaneEndpoint
 	endpoint.Host = cmp.Or(endpoint.Host, host)
-	endpoint.Port = cmp.Or(endpoint.Port, cluster.Spec.APIServer.FrontendPort())
+	endpoint.Port = cmp.Or(endpoint.Port, network.PortsOf(cluster).Frontend)
 }
 
 // appliedTags treats a record that does not parse as none, so that no tag is removed on its account.

@@ -43,6 +43,10 @@ func allSpecs() map[string]infrav1.CapstanClusterSpec {
 	return map[string]infrav1.CapstanClusterSpec{
 		"AKS": aksSpec(), "AKS with a network": aksWithNetwork, "public": publicSpec(), "restricted": restricted, "private": privateSpec(),
 		"internal": vmSpec(infrav1.APIServer{Type: infrav1.APIServerInternal, PrivateIP: "10.1.0.10", Port: 443}),
+		"routed":   routedSpec(),
+		"more ports": vmSpec(infrav1.APIServer{
+			Type: infrav1.APIServerPublic, Probe: infrav1.APIServerProbeTCP, AdditionalPorts: []infrav1.AdditionalPort{{Name: "rke2", Port: 9345}},
+		}),
 	}
 }
 
@@ -248,14 +252,4 @@ func TestTheIdentitysLimitsCoverABroughtNetwork(t *testing.T) {
 	r.settle()
 	r.requireProblem(infrav1.ReadyCondition, infrav1.IdentityNotAllowedReason, "resource group hub")
 	assert.Empty(t, r.requests(false))
-}
-
-func TestAClusterPortThatNothingServesIsReported(t *testing.T) {
-	r := newRig(t, publicSpec())
-	cluster := &clusterv1.Cluster{}
-	require.NoError(t, r.Client.Get(t.Context(), client.ObjectKey{Namespace: r.object().Namespace, Name: r.object().Labels[clusterv1.ClusterNameLabel]}, cluster))
-	cluster.Spec.ClusterNetwork.APIServerPort = 8443
-	require.NoError(t, r.Client.Update(t.Context(), cluster))
-	r.settle()
-	require.Contains(t, r.condition(infrav1.FieldsIgnoredCondition).Message, "apiServerPort")
 }

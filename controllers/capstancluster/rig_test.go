@@ -14,8 +14,10 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/record"
 	testingclock "k8s.io/utils/clock/testing"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -125,7 +127,11 @@ func newRig(t *testing.T, spec infrav1.CapstanClusterSpec) *rig {
 
 	scheme := runtime.NewScheme()
 	require.NoError(t, errors.Join(corev1.AddToScheme(scheme), clusterv1.AddToScheme(scheme), infrav1.AddToScheme(scheme)))
-	api := fake.NewClientBuilder().WithScheme(scheme).WithStatusSubresource(&infrav1.CapstanCluster{}).WithObjects(
+	mapper := meta.NewDefaultRESTMapper([]schema.GroupVersion{controlPlanes})
+	for _, kind := range []string{kubeadmKind, rke2Kind} {
+		mapper.Add(controlPlanes.WithKind(kind), meta.RESTScopeNamespace)
+	}
+	api := fake.NewClientBuilder().WithScheme(scheme).WithRESTMapper(mapper).WithStatusSubresource(&infrav1.CapstanCluster{}).WithObjects(
 		&corev1.Secret{
 			ObjectMeta: metav1.ObjectMeta{Namespace: "capstan-system", Name: "platform"},
 			Data:       map[string][]byte{infrav1.ClientSecretKey: []byte("right")},

@@ -24,8 +24,16 @@ func explain(err error) error {
 	if _, is := errors.AsType[*resources.DiffersError](err); is || errors.Is(err, network.ErrBadAddresses) {
 		return controller.Problemf(infrav1.InfrastructureDiffersReason, "%v", err)
 	}
-	if errors.Is(err, network.ErrSubnetNotFound) {
-		return controller.Problemf(infrav1.SubnetNotFoundReason, "%v", err)
+	for cause, reason := range map[error]string{
+		network.ErrSubnetNotFound:     infrav1.SubnetNotFoundReason,
+		network.ErrZoneNotFound:       infrav1.DNSZoneNotFoundReason,
+		network.ErrRouteTableNotFound: infrav1.RouteTableNotFoundReason,
+		network.ErrRecordTaken:        infrav1.ConflictReason,
+		network.ErrRepliesDiverted:    infrav1.ClusterInvalidReason,
+	} {
+		if errors.Is(err, cause) {
+			return controller.Problemf(reason, "%v", err)
+		}
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -46,7 +47,9 @@ func (r *Reconciler) reconcileDelete(ctx context.Context, s *scope) (ctrl.Result
 			setDeleting(cluster, infrav1.WaitingForDependentsReason, waitingFor(dependents, s))
 			return r.Poll(), nil
 		}
-		if cluster.Spec.Deletion.AzureResources == infrav1.AzureResourcesOrphan {
+		if cluster.ExternallyManaged() {
+			r.report(ctx, cluster, corev1.EventTypeNormal, orphanedEvent, "Left resource group "+groupName(cluster)+" as it is, since it is externally managed")
+		} else if cluster.Spec.Deletion.AzureResources == infrav1.AzureResourcesOrphan {
 			r.report(ctx, cluster, corev1.EventTypeNormal, orphanedEvent, r.orphans(ctx, cluster))
 		} else if done, err := r.deleteFromAzure(ctx, s); !done {
 			return r.Poll(), err
@@ -89,7 +92,7 @@ func (r *Reconciler) infrastructureOf(ctx context.Context, cluster *infrav1.Caps
 	if err != nil {
 		return nil, err
 	}
-	return newInfrastructure(ctx, acct, clusterName, nil)
+	return newInfrastructure(ctx, acct, clusterName, zones{}, controlPlane{})
 }
 
 func (r *Reconciler) deleteFromAzure(ctx context.Context, s *scope) (done bool, err error) {
@@ -97,8 +100,9 @@ func (r *Reconciler) deleteFromAzure(ctx context.Context, s *scope) (done bool, 
 	var earlier []string
 	infra, err := r.infrastructureOf(ctx, cluster)
 	if err == nil {
-		// Without its Cluster, one with no API server of ours is taken for AKS, which deletes less.
-		infra.onAKS = cluster.Spec.APIServer == nil && (s.Cluster == nil || s.Cluster.Spec.ControlPlaneRef.Kind == "AKSControlPlane")
+		// Without its Cluster, one with no API server of ours and no record is taken for AKS, which deletes less.
+		infra.onAKS = cluster.Spec.APIServer == nil && !metav1.HasAnnotation(cluster.ObjectMeta, hostedAnnotation) &&
+			(s.Cluster == nil || s.Cluster.Spec.ControlPlaneRef.Kind == aksKind)
 		earlier, err = infra.earlierControlPlane(ctx)
 	}
 	if err != nil {

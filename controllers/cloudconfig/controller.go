@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/record"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -21,6 +22,7 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/account"
+	"github.com/capstan-provider/capstan/internal/azure/network"
 	"github.com/capstan-provider/capstan/internal/controller"
 )
 
@@ -30,6 +32,7 @@ const (
 	secretSuffix    = "-azure-json"
 	controlPlaneKey = "control-plane-azure.json"
 	workerKey       = "worker-node-azure.json"
+	notWrittenEvent = "CloudConfigNotWritten"
 	// digestAnnotation tells Capstan's files from the user's. Unlike an owner reference it survives a restore from backup.
 	digestAnnotation = "capstan.cluster.x-k8s.io/generated-digest"
 )
@@ -38,6 +41,7 @@ const (
 type Reconciler struct {
 	*controller.Frame
 	Accounts account.Resolver
+	Recorder record.EventRecorder
 }
 
 // SetupWithManager adds the controller to a manager.
@@ -61,14 +65,23 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 func (r *Reconciler) reconcile(ctx context.Context, s *controller.Scope[*infrav1.CapstanCluster]) (ctrl.Result, error) {
 	cluster := s.Cluster
 	if cluster == nil || s.ClusterDeleting() || s.Deleting() ||
-		cluster.Spec.ControlPlaneRef.Kind == "AKSControlPlane" || s.Object.Status.Network.NodeSubnet.ID == "" {
+		cluster.Spec.ControlPlaneRef.Kind == "AKSControlPlane" || (s.Object.Status.Network.NodeSubnet.ID == "" && !readsNetwork(s.Object)) {
 		return ctrl.Result{}, nil
 	}
 	files, err := r.files(ctx, s.Object, cluster)
 	if err != nil {
+		// An externally managed cluster has no condition of ours to say why its machines wait for their bootstrap data.
+		if s.Object.ExternallyManaged() {
+			r.Recorder.Eventf(s.Object, corev1.EventTypeWarning, notWrittenEvent, "Cannot write Secret %s: %.800s", cluster.Name+secretSuffix, err.Error())
+		}
 		return ctrl.Result{}, err
 	}
 	return r.Resync(), r.store(ctx, s.Object, cluster.Name, files)
+}
+
+// readsNetwork reports whether no other controller of ours finds out what is attached to a cluster's subnets.
+func readsNetwork(cluster *infrav1.CapstanCluster) bool {
+	return cluster.ExternallyManaged() && cluster.Spec.Network != nil && cluster.Spec.Network.Existing != nil
 }
 
 // store writes the files to the cluster's Secret, unless that holds any that Capstan did not write.
@@ -107,6 +120,15 @@ func (r *Reconciler) files(ctx context.Context, capstanCluster *infrav1.CapstanC
 	}
 	if err := acct.AllowsNetwork(); err != nil {
 		return nil, err
+	}
+	if readsNetwork(capstanCluster) {
+		if err := acct.Allows(infrav1.ResourceID(capstanCluster.Spec.Network.Existing.NodeSubnetID)); err != nil {
+			return nil, err
+		}
+		// The account has a copy of such a cluster, so this is not saved.
+		if acct.CapstanCluster.Status.Network, err = network.ReadExisting(ctx, acct.Session, capstanCluster); err != nil {
+			return nil, fmt.Errorf("reading network.existing: %w", err)
+		}
 	}
 	machines := &infrav1.CapstanMachineList{}
 	if err := r.Client.List(ctx, machines, client.InNamespace(cluster.Namespace),

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure/network"
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/gateway"
 )
@@ -67,7 +68,9 @@ func usesGateway(cluster *infrav1.CapstanCluster) bool {
 }
 
 func (r *Reconciler) reconcile(ctx context.Context, s *scope) (ctrl.Result, error) {
-	if !usesGateway(s.Object) {
+	// Of a cluster that was handed over to another system, only the removal of the route is still ours.
+	leaving := s.Deleting() && controllerutil.ContainsFinalizer(s.Object, infrav1.GatewayFinalizer)
+	if !usesGateway(s.Object) || (s.Object.ExternallyManaged() && !leaving) {
 		return ctrl.Result{}, nil
 	}
 	metav1.SetMetaDataAnnotation(&s.Object.ObjectMeta, clusterctlv1.BlockMoveAnnotation, whyNoMove)
@@ -172,6 +175,6 @@ func (r *Reconciler) publication(s *scope) (gateway.Publication, error) {
 		Owner: client.ObjectKeyFromObject(cluster),
 		Host:  host,
 		IP:    cluster.Status.Network.APIServerIP,
-		Port:  cluster.Spec.APIServer.FrontendPort(),
+		Port:  network.PortsOf(cluster).Frontend,
 	}, nil
 }

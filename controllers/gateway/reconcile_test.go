@@ -138,3 +138,24 @@ func TestASecondClusterAtOneAddressIsWarned(t *testing.T) {
 	require.Regexp(t, "Warning GatewayAddressShared .*10.1.0.4.*cidrBlock", warning)
 	require.NotContains(t, warning, "team", "one tenant must not learn another's name")
 }
+
+func TestTheRouteLeadsToTheLoadBalancersPort(t *testing.T) {
+	r := newRig(t)
+	infra, service := r.publish("team", "10.1.0.4"), &corev1.Service{}
+	infra.Annotations[infrav1.APIServerPortsAnnotation] = "8443:6443"
+	require.NoError(t, r.api.Update(t.Context(), infra))
+	r.pass(infra)
+	require.True(t, r.has(infra, infra.Namespace, service))
+	require.EqualValues(t, 8443, service.Spec.Ports[0].Port)
+	require.EqualValues(t, 443, infra.Spec.ControlPlaneEndpoint.Port, "the endpoint's is the gateway's")
+}
+
+func TestAnExternallyManagedClusterIsNotPublished(t *testing.T) {
+	r := newRig(t)
+	infra := &infrav1.CapstanCluster{ObjectMeta: prodIn("team"), Spec: infrav1.CapstanClusterSpec{APIServer: &infrav1.APIServer{Type: infrav1.APIServerGateway}}}
+	infra.Annotations = map[string]string{clusterv1.ManagedByAnnotation: "terraform"}
+	require.NoError(t, r.api.Create(t.Context(), infra))
+	version := infra.ResourceVersion
+	r.pass(infra)
+	require.Equal(t, version, infra.ResourceVersion)
+}

@@ -92,7 +92,7 @@ func (r Resolver) For(ctx context.Context, namespace, clusterName string) (*Acco
 func (r Resolver) Of(ctx context.Context, capstanCluster *infrav1.CapstanCluster, clusterName string) (*Account, error) {
 	spec := capstanCluster.Spec
 	account := &Account{
-		CapstanCluster: capstanCluster,
+		CapstanCluster: withSubnets(capstanCluster),
 		OwnerTag:       azure.OwnerTag(capstanCluster.Namespace, clusterName),
 		Location:       azure.Location(spec.Location),
 		ResourceGroup:  ResourceGroup(capstanCluster, clusterName),

@@ -27,7 +27,7 @@ type Frame struct {
 	Settings
 	Client Client
 	Clock  clock.PassiveClock
-	// Secondary is true for a second controller of a kind. It leaves Paused and observedGeneration to the first.
+	// Secondary is true for a second controller of a kind. It leaves Paused, Reconciling and observedGeneration to the first.
 	Secondary bool
 
 	// written holds the resource version of our last write to each object, until the cache shows it.

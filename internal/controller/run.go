@@ -91,7 +91,9 @@ func run[T Object[T]](ctx context.Context, s *Scope[T], reconcile Reconcile[T]) 
 		// What the pass concluded came from a stale copy, so it is not worth showing, unless it has disproved Ready.
 		s.Object.SetConditions(s.stored.DeepCopy().GetConditions())
 	}
-	setReconciling(s.Object)
+	if !s.frame.Secondary {
+		setReconciling(s.Object)
+	}
 	return result, errors.Join(err, s.save(ctx, !s.frame.Secondary && hasVerdict(s.Object)))
 }
 

@@ -11,6 +11,7 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
+	"github.com/capstan-provider/capstan/internal/azure/network"
 )
 
 const (
@@ -66,9 +67,9 @@ func InVMCluster(cluster *clusterv1.Cluster, infra *infrav1.CapstanCluster) []st
 		return nil
 	}
 	var found findings
-	port, served := cluster.Spec.ClusterNetwork.APIServerPort, infra.Spec.APIServer.FrontendPort()
-	found.add(port != 0 && port != served && port != infrav1.DefaultAPIServerPort,
-		"Cluster spec.clusterNetwork.apiServerPort: the load balancer forwards port %d to %d. Set the CapstanCluster's spec.apiServer.port",
-		served, infrav1.DefaultAPIServerPort)
+	port, served := cluster.Spec.ClusterNetwork.APIServerPort, network.PortsOf(infra)
+	found.add(port != 0 && port != served.Frontend && port != served.Backend,
+		"Cluster spec.clusterNetwork.apiServerPort: the load balancer forwards port %d to %d, and keeps the ports that it was made with",
+		served.Frontend, served.Backend)
 	return found
 }

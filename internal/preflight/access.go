@@ -20,6 +20,10 @@ type grant struct {
 
 var (
 	joinSubnet     = grant{"Network Contributor", []string{"Microsoft.Network/virtualNetworks/subnets/join/action", "Microsoft.Network/virtualNetworks/subnets/read"}}
+	joinRouteTable = grant{"Network Contributor", []string{"Microsoft.Network/routeTables/join/action", "Microsoft.Network/routeTables/read"}}
+	useDNSZone     = grant{"Private DNS Zone Contributor", []string{
+		"Microsoft.Network/privateDnsZones/read", "Microsoft.Network/privateDnsZones/A/write", "Microsoft.Network/privateDnsZones/A/delete",
+	}}
 	assignIdentity = grant{"Managed Identity Operator", []string{"Microsoft.ManagedIdentity/userAssignedIdentities/assign/action"}}
 )
 
@@ -71,7 +75,7 @@ func (c Cluster) actions() []string {
 	if spec.APIServer != nil {
 		types = append(types, "Network/loadBalancers", "Network/networkSecurityGroups")
 	}
-	if spec.APIServer != nil && spec.APIServer.PrivateDNS != nil {
+	if spec.APIServer != nil && spec.APIServer.PrivateDNS != nil && spec.APIServer.PrivateDNS.ZoneID == "" {
 		types = append(types, "Network/privateDnsZones")
 	}
 	if len(c.VMs) > 0 {
@@ -88,7 +92,7 @@ func (c Cluster) actions() []string {
 	return actions
 }
 
-// userProvided are the subnets and identities that the manifests name, by ID.
+// userProvided are the subnets, route tables, zones and identities that the manifests name, by ID.
 func (c Cluster) userProvided() map[string]grant {
 	grants := map[string]grant{}
 	add := func(g grant, ids ...infrav1.ResourceID) {
@@ -98,6 +102,12 @@ func (c Cluster) userProvided() map[string]grant {
 	}
 	if network := c.Account.CapstanCluster.Spec.Network; network != nil && network.Existing != nil {
 		add(joinSubnet, infrav1.ResourceID(network.Existing.NodeSubnetID), infrav1.ResourceID(network.Existing.ControlPlaneSubnetID))
+	}
+	if network := c.Account.CapstanCluster.Spec.Network; network != nil && network.Managed != nil && network.Managed.RouteTable != nil {
+		add(joinRouteTable, infrav1.ResourceID(network.Managed.RouteTable.ID))
+	}
+	if server := c.Account.CapstanCluster.Spec.APIServer; server != nil && server.PrivateDNS != nil {
+		add(useDNSZone, infrav1.ResourceID(server.PrivateDNS.ZoneID))
 	}
 	if c.ControlPlane != nil {
 		add(joinSubnet, c.ControlPlane.Spec.APIServer.SubnetID)

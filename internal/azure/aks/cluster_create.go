@@ -91,10 +91,10 @@ func newCluster(ref ClusterRef, spec ClusterSpec, system PoolSpec) (armcontainer
 		return body, err
 	}
 	properties.AgentPoolProfiles = []*armcontainerservice.ManagedClusterAgentPoolProfile{profile}
-	// AKS needs the gateway on the subnet of each pool.
-	if network := properties.NetworkProfile; network.OutboundType == nil && spec.leavesByNATGateway(want) &&
+	// AKS needs the gateway or the route table on the subnet of each pool.
+	if network, outbound := properties.NetworkProfile, spec.networkOutbound(want); network.OutboundType == nil && outbound != "" &&
 		azure.SameID(value(profile.VnetSubnetID), system.DefaultSubnetID) {
-		network.OutboundType = new(natOutbound)
+		network.OutboundType = &outbound
 	}
 	body, _, err = couple(clusterCouplings, armcontainerservice.ManagedCluster{}, body, want)
 	return body, err

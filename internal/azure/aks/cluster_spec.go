@@ -24,7 +24,9 @@ type ClusterSpec struct {
 	DefaultPodCIDR, DefaultServiceCIDR string
 	// ManagedNetwork means that the nodes are behind Capstan's NAT gateway, whose address is EgressIP.
 	ManagedNetwork bool
-	EgressIP       string
+	// RoutedEgress means that they are in a managed network without one, and leave by its route table.
+	RoutedEgress bool
+	EgressIP     string
 	// WindowsPassword is zero while its Secret cannot be read.
 	WindowsPassword Password
 

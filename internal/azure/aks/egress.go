@@ -13,7 +13,6 @@ import (
 const (
 	rangesPointer   = "/properties/apiServerAccessProfile/authorizedIPRanges"
 	outboundPointer = "/properties/networkProfile/outboundType"
-	natOutbound     = armcontainerservice.OutboundTypeUserAssignedNATGateway
 )
 
 // LimitsSources reports whether the manifest lists the sources that the API server answers.
@@ -39,18 +38,28 @@ func (s settings) authorize(egressIP string) {
 	}
 }
 
-// leavesByNATGateway reports whether the outbound type, if the manifest names none, is the managed network's.
+// networkOutbound returns the outbound type that the managed network calls for if the manifest names none, or "".
 // A manifest that configures the load balancer's outbound addresses means to have one.
-func (s ClusterSpec) leavesByNATGateway(want settings) bool {
-	return s.ManagedNetwork && !slices.ContainsFunc(outboundSources, want.sets)
+func (s ClusterSpec) networkOutbound(want settings) armcontainerservice.OutboundType {
+	switch {
+	case slices.ContainsFunc(outboundSources, want.sets):
+		return ""
+	case s.RoutedEgress:
+		return armcontainerservice.OutboundTypeUserDefinedRouting
+	case s.ManagedNetwork:
+		return armcontainerservice.OutboundTypeUserAssignedNATGateway
+	default:
+		return ""
+	}
 }
 
 // defaults returns what a field gets when it leaves the manifest.
 func (s ClusterSpec) defaults(want settings) map[string]string {
-	if !s.leavesByNATGateway(want) {
+	outbound := s.networkOutbound(want)
+	if outbound == "" {
 		return clusterDefaults
 	}
 	defaults := maps.Clone(clusterDefaults)
-	defaults[outboundPointer] = strconv.Quote(string(natOutbound))
+	defaults[outboundPointer] = strconv.Quote(string(outbound))
 	return defaults
 }

@@ -31,6 +31,7 @@ type ids struct {
 	controlPlaneSecurityGroup string
 	nodeSecurityGroup         string
 	natGateway                string
+	routeTable                string
 	egressIP                  string
 	apiServerIP               string
 	loadBalancer              string
@@ -45,6 +46,7 @@ func newIDs(groupID, clusterName string) ids {
 		controlPlaneSecurityGroup: id(resources.SecurityGroups, "control-plane"),
 		nodeSecurityGroup:         id(resources.SecurityGroups, "nodes"),
 		natGateway:                id(resources.NATGateways, "egress"),
+		routeTable:                id(resources.RouteTables, "routes"),
 		egressIP:                  id(resources.PublicIPs, "egress"),
 		apiServerIP:               id(resources.PublicIPs, "apiserver"),
 		// cloud-provider-azure takes the cluster's bare name, and that name with -internal.

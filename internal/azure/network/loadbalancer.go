@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/to"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
@@ -22,6 +24,8 @@ const (
 	// apiServerName names our frontend, probe and rule. Whatever else the load balancer has is kept.
 	apiServerName   = "apiserver"
 	backendPoolName = "control-plane"
+	// additionalPrefix marks the probes and rules of additional ports, so that one dropped from the manifest can be found.
+	additionalPrefix = "capstan-port-"
 
 	probeIntervalSeconds = 5
 	probeThreshold       = 2
@@ -36,7 +40,7 @@ func (n *Infrastructure) EndpointHost() string {
 	case server == nil, server.Type == infrav1.APIServerGateway:
 		return ""
 	case server.PrivateDNS != nil:
-		return apiServerName + "." + server.PrivateDNS.ZoneName
+		return n.dnsRecordName() + "." + strings.ToLower(path.Base(n.dnsZoneID()))
 	default:
 		return n.status.APIServerIP
 	}
@@ -58,16 +62,17 @@ func (n *Infrastructure) ensureLoadBalancer(ctx context.Context) (bool, error) {
 	found, err := n.loadBalancers.Ensure(ctx, n.spec.Owner, resources.Wanted[loadBalancer]{
 		ID: n.ids.loadBalancer, Location: n.spec.Location, SKU: standardSKU,
 		Shape: func(balancer *loadBalancer) error {
-			n.shapeRule(balancer)
+			n.shapeRules(balancer)
 			return n.shapeFrontend(frontendOf(balancer))
 		},
 	})
 	if found == nil {
 		return false, err
 	}
-	if !n.forwards(&found.Properties) {
-		return false, notKept("the rule for the API server", fmt.Sprintf("from port %d to port %d of %s",
-			n.spec.APIServer.FrontendPort(), infrav1.DefaultAPIServerPort, backendPoolName))
+	for _, f := range n.forwardings() {
+		if !n.forwards(&found.Properties, f.Ports) {
+			return false, notKept("the rule for the API server", fmt.Sprintf("from port %d to port %d of %s", f.Frontend, f.Backend, backendPoolName))
+		}
 	}
 	if !n.public() {
 		address := n.assigned(ensured(&frontendOf(&found.Properties).Properties).PrivateIPAddress)
@@ -86,10 +91,10 @@ func (n *Infrastructure) ensureLoadBalancer(ctx context.Context) (bool, error) {
 }
 
 // forwards reports whether a load balancer takes connections to the control plane.
-func (n *Infrastructure) forwards(balancer *loadBalancer) bool {
+func (n *Infrastructure) forwards(balancer *loadBalancer, ports Ports) bool {
 	return slices.ContainsFunc(balancer.LoadBalancingRules, func(rule *armnetwork.LoadBalancingRule) bool {
 		p := ensured(&rule.Properties)
-		return ptr.Deref(p.FrontendPort, 0) == n.spec.APIServer.FrontendPort() && ptr.Deref(p.BackendPort, 0) == infrav1.DefaultAPIServerPort &&
+		return ptr.Deref(p.FrontendPort, 0) == ports.Frontend && ptr.Deref(p.BackendPort, 0) == ports.Backend &&
 			azure.SameID(ptr.Deref(ensured(&p.BackendAddressPool).ID, ""), n.backendPoolID())
 	})
 }
@@ -121,26 +126,64 @@ func (n *Infrastructure) shapeFrontend(frontend *armnetwork.FrontendIPConfigurat
 	return attach("the frontend's subnet", &ensured(&properties.Subnet).ID, n.status.ControlPlaneSubnet.ID)
 }
 
-func (n *Infrastructure) shapeRule(balancer *loadBalancer) {
-	named(&balancer.BackendAddressPools, backendPoolName, func(p *armnetwork.BackendAddressPool) **string { return &p.Name })
+// forwarding is a rule and the probe of the same name.
+type forwarding struct {
+	name string
+	Ports
+	probe infrav1.APIServerProbe
+}
 
-	// An API server accepts connections before it can serve them, and again while it shuts down.
-	probe := ensured(&named(&balancer.Probes, apiServerName, func(p *armnetwork.Probe) **string { return &p.Name }).Properties)
+func (n *Infrastructure) forwardings() []forwarding {
+	all := []forwarding{{apiServerName, n.spec.Ports, n.spec.Probe}}
+	for _, additional := range n.spec.APIServer.AdditionalPorts {
+		all = append(all, forwarding{additionalPrefix + additional.Name, Ports{additional.Port, additional.Port}, infrav1.APIServerProbeTCP})
+	}
+	return all
+}
+
+func (n *Infrastructure) shapeRules(balancer *loadBalancer) {
+	named(&balancer.BackendAddressPools, backendPoolName, func(p *armnetwork.BackendAddressPool) **string { return &p.Name })
+	wanted := n.forwardings()
+	dropped := func(name *string) bool {
+		lower := strings.ToLower(ptr.Deref(name, ""))
+		return strings.HasPrefix(lower, additionalPrefix) && !slices.ContainsFunc(wanted, func(f forwarding) bool { return f.name == lower })
+	}
+	balancer.Probes = slices.DeleteFunc(balancer.Probes, func(p *armnetwork.Probe) bool { return dropped(p.Name) })
+	balancer.LoadBalancingRules = slices.DeleteFunc(balancer.LoadBalancingRules, func(r *armnetwork.LoadBalancingRule) bool { return dropped(r.Name) })
+	for _, f := range wanted {
+		shapeProbe(balancer, f)
+		n.shapeRule(balancer, f)
+	}
+}
+
+func shapeProbe(balancer *loadBalancer, f forwarding) {
+	probe := ensured(&named(&balancer.Probes, f.name, func(p *armnetwork.Probe) **string { return &p.Name }).Properties)
 	if probe.Port == nil {
 		probe.IntervalInSeconds, probe.ProbeThreshold = new(int32(probeIntervalSeconds)), new(int32(probeThreshold))
 	}
+	probe.Port = &f.Backend
+	if f.probe == infrav1.APIServerProbeTCP {
+		setText(&probe.Protocol, armnetwork.ProbeProtocolTCP)
+		if ptr.Deref(probe.RequestPath, "") != "" {
+			probe.RequestPath = nil
+		}
+		return
+	}
+	// An API server accepts connections before it can serve them, and again while it shuts down.
 	setText(&probe.Protocol, armnetwork.ProbeProtocolHTTPS)
-	probe.Port, probe.RequestPath = new(infrav1.DefaultAPIServerPort), new("/readyz")
+	probe.RequestPath = new("/readyz")
+}
 
-	rule := ensured(&named(&balancer.LoadBalancingRules, apiServerName, func(r *armnetwork.LoadBalancingRule) **string { return &r.Name }).Properties)
+func (n *Infrastructure) shapeRule(balancer *loadBalancer, f forwarding) {
+	rule := ensured(&named(&balancer.LoadBalancingRules, f.name, func(r *armnetwork.LoadBalancingRule) **string { return &r.Name }).Properties)
 	if rule.FrontendPort == nil {
 		rule.IdleTimeoutInMinutes, rule.EnableTCPReset = new(int32(idleTimeoutMinutes)), new(true)
-		// Egress belongs to the NAT gateway, or to the owner of an existing network.
+		// Egress belongs to the NAT gateway, to a route, or to the owner of an existing network.
 		rule.DisableOutboundSnat = new(true)
 	}
 	setText(&rule.Protocol, armnetwork.TransportProtocolTCP)
-	rule.FrontendPort, rule.BackendPort = new(n.spec.APIServer.FrontendPort()), new(infrav1.DefaultAPIServerPort)
+	rule.FrontendPort, rule.BackendPort = &f.Frontend, &f.Backend
 	setText(&ensured(&rule.FrontendIPConfiguration).ID, n.ids.loadBalancer+"/frontendIPConfigurations/"+apiServerName)
 	setText(&ensured(&rule.BackendAddressPool).ID, n.backendPoolID())
-	setText(&ensured(&rule.Probe).ID, n.ids.loadBalancer+"/probes/"+apiServerName)
+	setText(&ensured(&rule.Probe).ID, n.ids.loadBalancer+"/probes/"+f.name)
 }

@@ -21,6 +21,8 @@ const (
 	ControlPlaneSecurityGroupStep = "control plane security group"
 	NodeSecurityGroupStep         = "node security group"
 	VirtualNetworkStep            = "virtual network"
+	RouteTableStep                = "route table"
+	PeeringsStep                  = "peerings"
 	APIServerIPStep               = "API server address"
 	LoadBalancerStep              = "API server load balancer"
 	DNSZoneStep                   = "private DNS zone"
@@ -42,6 +44,15 @@ type Spec struct {
 	APIServer *infrav1.APIServer
 	// EndpointHost is the host that the cluster's certificates and kubeconfigs name, once there is one.
 	EndpointHost string
+	// Ports are the API server's, and Probe is how it is checked.
+	Ports Ports
+	Probe infrav1.APIServerProbe
+	// Hosted means that the workers are VMs under a control plane that is neither AKS nor behind our load balancer.
+	Hosted bool
+	// Provisioned means that all steps have been done before.
+	Provisioned bool
+	// Allows reports whether a resource is within the identity's limits. Nothing is removed from one that is not.
+	Allows func(id string) bool
 }
 
 // Infrastructure is one cluster's network, for one pass over its steps.
@@ -51,9 +62,16 @@ type Infrastructure struct {
 	ids  ids
 	// status is filled in as steps finish. Steps that can run together write different fields.
 	status *infrav1.NetworkStatus
+	// peered means that the virtual network was read with all its peerings as wanted.
+	peered bool
+	// incomplete says what others must do to finish peerings.
+	incomplete []string
 }
 
 type client struct {
+	session         *azure.Session
+	peerings        *resources.Kind[peering]
+	routeTables     *resources.Kind[routeTable]
 	virtualNetworks *resources.Kind[armnetwork.VirtualNetworkPropertiesFormat]
 	securityGroups  *resources.Kind[armnetwork.SecurityGroupPropertiesFormat]
 	natGateways     *resources.Kind[armnetwork.NatGatewayPropertiesFormat]
@@ -70,6 +88,9 @@ func newKind[P any](session *azure.Session, resourceType string) *resources.Kind
 
 func newClient(session *azure.Session) (*client, error) {
 	return &client{
+		session:         session,
+		peerings:        resources.NewKind[peering](session, resources.NetworkAPIVersion, ""),
+		routeTables:     newKind[routeTable](session, resources.RouteTables),
 		virtualNetworks: newKind[armnetwork.VirtualNetworkPropertiesFormat](session, resources.VirtualNetworks),
 		securityGroups:  newKind[armnetwork.SecurityGroupPropertiesFormat](session, resources.SecurityGroups),
 		natGateways:     newKind[armnetwork.NatGatewayPropertiesFormat](session, resources.NATGateways),
@@ -96,8 +117,8 @@ func New(session *azure.Session, spec Spec, status *infrav1.NetworkStatus) (*Inf
 // Follow makes the steps keep a journal of their writes.
 func (n *Infrastructure) Follow(journal *resources.Journal) { n.spec.Owner.Journal = journal }
 
-// NetworkSteps make the virtual network and its egress inside the group that groupStep makes.
-// The last is VirtualNetworkStep. An AKS cluster without a network has none.
+// NetworkSteps make the virtual network, its egress and its peerings inside the group that groupStep makes.
+// A cluster without a network has none.
 func (n *Infrastructure) NetworkSteps(groupStep string) []graph.Step {
 	switch {
 	case n.spec.Network == nil:
@@ -105,33 +126,45 @@ func (n *Infrastructure) NetworkSteps(groupStep string) []graph.Step {
 	case n.spec.Network.Existing != nil:
 		return []graph.Step{{Name: VirtualNetworkStep, Needs: []string{groupStep}, Ensure: n.readExistingNetwork}}
 	}
-	steps := []graph.Step{
-		{Name: EgressIPStep, Needs: []string{groupStep}, Ensure: n.ensureEgressIP, Delete: deleteStep(n, n.publicIPs, n.ids.egressIP)},
-		{Name: NATGatewayStep, Needs: []string{EgressIPStep}, Ensure: n.ensureNATGateway, Delete: deleteStep(n, n.natGateways, n.ids.natGateway)},
-	}
-	networkNeeds := []string{NATGatewayStep}
-	// AKS keeps a security group of its own, and would not open one of ours for its Services.
-	if n.spec.APIServer != nil {
-		controlPlaneNeeds := []string{groupStep}
-		if len(n.spec.APIServer.AllowedCIDRs) > 0 {
-			controlPlaneNeeds = []string{EgressIPStep}
-		}
+	managed, inGroup := n.spec.Network.Managed, []string{groupStep}
+	var steps []graph.Step
+	if managed.HasNATGateway() {
 		steps = append(steps,
-			graph.Step{
-				Name: ControlPlaneSecurityGroupStep, Needs: controlPlaneNeeds,
-				Ensure: n.ensureControlPlaneSecurityGroup, Delete: deleteStep(n, n.securityGroups, n.ids.controlPlaneSecurityGroup),
-			},
-			graph.Step{
-				Name: NodeSecurityGroupStep, Needs: []string{groupStep},
-				Ensure: n.ensureNodeSecurityGroup, Delete: deleteStep(n, n.securityGroups, n.ids.nodeSecurityGroup),
-			})
-		networkNeeds = append(networkNeeds, ControlPlaneSecurityGroupStep, NodeSecurityGroupStep)
+			graph.Step{Name: EgressIPStep, Needs: inGroup, Ensure: n.ensureEgressIP, Delete: deleteStep(n, n.publicIPs, n.ids.egressIP)},
+			graph.Step{Name: NATGatewayStep, Needs: []string{EgressIPStep}, Ensure: n.ensureNATGateway, Delete: deleteStep(n, n.natGateways, n.ids.natGateway)})
 	}
-	return append(steps, graph.Step{
-		Name: VirtualNetworkStep, Needs: networkNeeds,
-		Ensure: n.ensureVirtualNetwork, Delete: deleteStep(n, n.virtualNetworks, n.ids.virtualNetwork),
-	})
+	if table := managed.RouteTable; table != nil && table.ID != "" {
+		steps = append(steps, graph.Step{Name: RouteTableStep, Needs: inGroup, Ensure: n.readRouteTable})
+	} else if table != nil {
+		steps = append(steps, graph.Step{Name: RouteTableStep, Needs: inGroup, Ensure: n.ensureRouteTable, Delete: deleteStep(n, n.routeTables, n.ids.routeTable)})
+	}
+	if n.spec.APIServer != nil {
+		needs := inGroup
+		if len(n.spec.APIServer.AllowedCIDRs) > 0 {
+			needs = []string{EgressIPStep}
+		}
+		steps = append(steps, graph.Step{
+			Name: ControlPlaneSecurityGroupStep, Needs: needs,
+			Ensure: n.ensureControlPlaneSecurityGroup, Delete: deleteStep(n, n.securityGroups, n.ids.controlPlaneSecurityGroup),
+		})
+	}
+	if n.securesNodes() {
+		steps = append(steps, graph.Step{
+			Name: NodeSecurityGroupStep, Needs: inGroup,
+			Ensure: n.ensureNodeSecurityGroup, Delete: deleteStep(n, n.securityGroups, n.ids.nodeSecurityGroup),
+		})
+	}
+	all := []string{groupStep}
+	for _, step := range steps {
+		all = append(all, step.Name)
+	}
+	return append(steps,
+		graph.Step{Name: VirtualNetworkStep, Needs: all, Ensure: n.ensureVirtualNetwork, Delete: deleteStep(n, n.virtualNetworks, n.ids.virtualNetwork)},
+		graph.Step{Name: PeeringsStep, Needs: []string{VirtualNetworkStep}, Ensure: n.ensurePeerings, Delete: n.deletePeerings})
 }
+
+// securesNodes is false for AKS, which keeps a security group of its own and would not open one of ours for its Services.
+func (n *Infrastructure) securesNodes() bool { return n.spec.APIServer != nil || n.spec.Hosted }
 
 // APIServerSteps make the load balancer, and come after NetworkSteps. An AKS cluster has none.
 func (n *Infrastructure) APIServerSteps(groupStep string) []graph.Step {
@@ -148,6 +181,13 @@ func (n *Infrastructure) APIServerSteps(groupStep string) []graph.Step {
 		return []graph.Step{
 			{Name: APIServerIPStep, Needs: []string{groupStep}, Ensure: n.ensureAPIServerIP, Delete: deleteStep(n, n.publicIPs, n.ids.apiServerIP)},
 			loadBalancer,
+		}
+	case n.spec.APIServer.PrivateDNS != nil && n.existingZone():
+		return []graph.Step{
+			loadBalancer,
+			{Name: DNSZoneStep, Needs: []string{groupStep}, Ensure: n.readDNSZone},
+			{Name: DNSLinksStep, Needs: []string{DNSZoneStep, VirtualNetworkStep}, Ensure: n.ensureDNSLinks, Delete: n.leaveZone(n.deleteDNSLinks)},
+			{Name: DNSRecordStep, Needs: []string{DNSZoneStep, LoadBalancerStep}, Ensure: n.ensureDNSRecord, Delete: n.leaveZone(n.deleteDNSRecord)},
 		}
 	case n.spec.APIServer.PrivateDNS != nil:
 		return []graph.Step{
@@ -172,6 +212,15 @@ func (n *Infrastructure) public() bool { return n.spec.APIServer.Type == infrav1
 
 func deleteStep[P any](n *Infrastructure, kind *resources.Kind[P], id string) graph.Action {
 	return func(ctx context.Context) (bool, error) { return kind.Delete(ctx, n.spec.Owner.OwnerTag, id) }
+}
+
+// foreseeDelete reports whether this is a preview, which notes the deletion and goes on as if it were done.
+func (n *Infrastructure) foreseeDelete(id string) bool {
+	journal := n.spec.Owner.Journal
+	if journal.Previewing() {
+		journal.Foresee(resources.Foreseen{ID: id, Deletes: true})
+	}
+	return journal.Previewing()
 }
 
 // notKept reports a part that Azure has dropped, and without which a resource does not work.

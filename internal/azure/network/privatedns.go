@@ -1,6 +1,7 @@
 package network
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -32,8 +33,9 @@ type dnsLink struct {
 }
 
 type dnsRecord struct {
-	TTL       int64        `json:"ttl"`
-	Addresses []dnsAddress `json:"aRecords"`
+	TTL       int64             `json:"ttl"`
+	Addresses []dnsAddress      `json:"aRecords"`
+	Metadata  map[string]string `json:"metadata,omitempty"`
 }
 
 type dnsAddress struct {
@@ -41,8 +43,15 @@ type dnsAddress struct {
 }
 
 func (n *Infrastructure) dnsZoneID() string {
-	return n.spec.GroupID + "/providers/" + resources.PrivateDNSZones + "/" + n.spec.APIServer.PrivateDNS.ZoneName
+	dns := n.spec.APIServer.PrivateDNS
+	return cmp.Or(dns.ZoneID, n.spec.GroupID+"/providers/"+resources.PrivateDNSZones+"/"+dns.ZoneName)
 }
+
+func (n *Infrastructure) dnsRecordName() string {
+	return cmp.Or(n.spec.APIServer.PrivateDNS.RecordName, apiServerName)
+}
+
+func (n *Infrastructure) dnsRecordID() string { return n.dnsZoneID() + "/A/" + n.dnsRecordName() }
 
 func (n *Infrastructure) ensureDNSZone(ctx context.Context) (bool, error) {
 	found, err := n.dnsZones.Ensure(ctx, n.spec.Owner, resources.Wanted[struct{}]{ID: n.dnsZoneID(), Location: dnsLocation, TagLimits: dnsTagLimits})
@@ -51,8 +60,11 @@ func (n *Infrastructure) ensureDNSZone(ctx context.Context) (bool, error) {
 
 func (n *Infrastructure) ensureDNSRecord(ctx context.Context) (bool, error) {
 	found, err := n.dnsRecords.Ensure(ctx, n.spec.Owner, resources.Wanted[dnsRecord]{
-		ID: n.dnsZoneID() + "/A/" + apiServerName,
+		ID: n.dnsRecordID(), CheckOwner: n.checkRecordOwner,
 		Shape: func(record *dnsRecord) error {
+			if record.Metadata == nil {
+				record.Metadata = n.recordMarks()
+			}
 			if record.TTL == 0 {
 				record.TTL = dnsTTLSeconds
 			}
@@ -69,14 +81,24 @@ func (n *Infrastructure) ensureDNSRecord(ctx context.Context) (bool, error) {
 func (n *Infrastructure) dnsLinksID() string { return n.dnsZoneID() + "/virtualNetworkLinks" }
 
 // ensureDNSLinks names each link after its network, so that one dropped from the manifest can be found.
+// A zone takes one link to a network, so one that somebody else has made serves as it is.
 func (n *Infrastructure) ensureDNSLinks(ctx context.Context) (bool, error) {
+	links, err := n.dnsLinks.Children(ctx, n.dnsLinksID(), azure.Cached)
+	if err != nil {
+		return false, err
+	}
 	var (
 		wanted []string
 		errs   []error
 	)
 	linked := true
 	for _, networkID := range append([]string{n.status.VirtualNetworkID}, n.spec.APIServer.PrivateDNS.AdditionalVirtualNetworkIDs...) {
-		id := n.dnsLinksID() + "/capstan-" + azure.Hash(strings.ToLower(networkID))
+		id := n.dnsLinksID() + "/" + n.linkPrefix() + azure.Hash(strings.ToLower(networkID))
+		if slices.ContainsFunc(links, func(link resources.Item) bool {
+			return azure.SameID(link.Properties.VirtualNetwork.ID, networkID) && !azure.SameID(link.ID, id) && !n.ownsLink(link)
+		}) {
+			continue
+		}
 		found, err := n.dnsLinks.Ensure(ctx, n.spec.Owner, resources.Wanted[dnsLink]{
 			ID: id, Location: dnsLocation, TagLimits: dnsTagLimits,
 			Shape: func(link *dnsLink) error {
@@ -100,9 +122,8 @@ func (n *Infrastructure) deleteDNSLinksExcept(ctx context.Context, keep []string
 	links, err := n.dnsLinks.Children(ctx, n.dnsLinksID(), freshness)
 	gone, errs := true, []error{err}
 	for _, link := range links {
-		if azure.OwnedBy(link.Tags, n.spec.Owner.OwnerTag) && !slices.ContainsFunc(keep, func(id string) bool { return azure.SameID(id, link.ID) }) {
-			if journal := n.spec.Owner.Journal; journal.Previewing() {
-				journal.Foresee(resources.Foreseen{ID: link.ID, Deletes: true})
+		if n.ownsLink(link) && !slices.ContainsFunc(keep, func(id string) bool { return azure.SameID(id, link.ID) }) {
+			if n.foreseeDelete(link.ID) {
 				continue
 			}
 			removed, err := n.dnsLinks.Delete(ctx, n.spec.Owner.OwnerTag, link.ID)

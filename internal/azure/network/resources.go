@@ -8,6 +8,6 @@ func (n *Infrastructure) ResourceOf(step string) string {
 	return map[string]string{
 		EgressIPStep: n.ids.egressIP, NATGatewayStep: n.ids.natGateway, VirtualNetworkStep: n.ids.virtualNetwork,
 		ControlPlaneSecurityGroupStep: n.ids.controlPlaneSecurityGroup, NodeSecurityGroupStep: n.ids.nodeSecurityGroup,
-		APIServerIPStep: n.ids.apiServerIP, LoadBalancerStep: n.ids.loadBalancer,
+		APIServerIPStep: n.ids.apiServerIP, LoadBalancerStep: n.ids.loadBalancer, RouteTableStep: n.ids.routeTable,
 	}[step]
 }

@@ -26,14 +26,17 @@ const (
 	anything = "*"
 )
 
-// ensureControlPlaneSecurityGroup opens the API server's port and no other. An internal API server needs
+// ensureControlPlaneSecurityGroup opens the load balancer's ports and no other. An internal API server needs
 // no rule: Azure's defaults admit the virtual network and the load balancer's probes, and nothing else.
 func (n *Infrastructure) ensureControlPlaneSecurityGroup(ctx context.Context) (bool, error) {
 	rules := userRules(n.spec.Network.Managed.ControlPlaneSubnet)
 	if n.public() {
-		rules = append(rules, securityRule(apiServerRule, infrav1.SecurityRule{
-			Priority: apiServerPriority, Sources: n.apiServerSources(), Ports: []string{strconv.Itoa(int(infrav1.DefaultAPIServerPort))},
-		}))
+		// They share one rule, since there is one priority between the user's and cloud-provider-azure's.
+		ports := []string{strconv.Itoa(int(n.spec.Ports.Backend))}
+		for _, additional := range n.spec.APIServer.AdditionalPorts {
+			ports = append(ports, strconv.Itoa(int(additional.Port)))
+		}
+		rules = append(rules, securityRule(apiServerRule, infrav1.SecurityRule{Priority: apiServerPriority, Sources: n.apiServerSources(), Ports: ports}))
 	}
 	return n.ensureSecurityGroup(ctx, n.ids.controlPlaneSecurityGroup, rules)
 }

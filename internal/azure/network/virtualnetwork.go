@@ -39,12 +39,11 @@ func (n *Infrastructure) ensureVirtualNetwork(ctx context.Context) (bool, error)
 			if err := checkRange("the address space", texts(nil, space.AddressPrefixes), planned.network); err != nil {
 				return err
 			}
-			if !hasControlPlane {
-				return n.shapeSubnet(network, nodeSubnetName, planned.nodes, "")
+			var controlPlaneErr error
+			if hasControlPlane {
+				controlPlaneErr = n.shapeSubnet(network, controlPlaneSubnetName, planned.controlPlane, n.ids.controlPlaneSecurityGroup)
 			}
-			return errors.Join(
-				n.shapeSubnet(network, controlPlaneSubnetName, planned.controlPlane, n.ids.controlPlaneSecurityGroup),
-				n.shapeSubnet(network, nodeSubnetName, planned.nodes, n.ids.nodeSecurityGroup))
+			return errors.Join(controlPlaneErr, n.shapeSubnet(network, nodeSubnetName, planned.nodes, n.ids.nodeSecurityGroup))
 		},
 	})
 	if found == nil {
@@ -52,10 +51,15 @@ func (n *Infrastructure) ensureVirtualNetwork(ctx context.Context) (bool, error)
 	}
 	for _, subnet := range found.Properties.Subnets {
 		name := strings.ToLower(ptr.Deref(subnet.Name, ""))
-		if (name == nodeSubnetName || (hasControlPlane && name == controlPlaneSubnetName)) && ensured(&subnet.Properties).NatGateway == nil {
+		switch properties := ensured(&subnet.Properties); {
+		case name != nodeSubnetName && (!hasControlPlane || name != controlPlaneSubnetName):
+		case n.spec.Network.Managed.HasNATGateway() && properties.NatGateway == nil:
 			return false, notKept("the NAT gateway of subnet "+name, n.ids.natGateway)
+		case n.routeTableID() != "" && properties.RouteTable == nil:
+			return false, notKept("the route table of subnet "+name, n.routeTableID())
 		}
 	}
+	n.peered = n.peeredAsWanted(found.Properties.VirtualNetworkPeerings)
 	return true, n.recordSubnets(n.ids.virtualNetwork, found.Properties, controlPlaneSubnetName, nodeSubnetName)
 }
 
@@ -63,15 +67,18 @@ func (n *Infrastructure) shapeSubnet(network *virtualNetwork, name string, prefi
 	subnet := ensured(&named(&network.Subnets, name, func(s *armnetwork.Subnet) **string { return &s.Name }).Properties)
 	if len(texts(subnet.AddressPrefix, subnet.AddressPrefixes)) == 0 {
 		subnet.AddressPrefix = new(prefix.String())
-		// The default depends on the API version, so it is spelt out. Egress is the NAT gateway's.
+		// The default depends on the API version, so it is spelt out. Egress is the NAT gateway's or a route's.
 		// https://learn.microsoft.com/azure/virtual-network/ip-services/default-outbound-access
 		subnet.DefaultOutboundAccess = new(false)
 	}
-	errs := []error{
-		checkRange("the range of subnet "+name, texts(subnet.AddressPrefix, subnet.AddressPrefixes), prefix),
-		attach("the NAT gateway of subnet "+name, &ensured(&subnet.NatGateway).ID, n.ids.natGateway),
+	errs := []error{checkRange("the range of subnet "+name, texts(subnet.AddressPrefix, subnet.AddressPrefixes), prefix)}
+	if n.spec.Network.Managed.HasNATGateway() {
+		errs = append(errs, attach("the NAT gateway of subnet "+name, &ensured(&subnet.NatGateway).ID, n.ids.natGateway))
 	}
-	if securityGroupID != "" {
+	if id := n.routeTableID(); id != "" {
+		errs = append(errs, attach("the route table of subnet "+name, &ensured(&subnet.RouteTable).ID, id))
+	}
+	if n.securesNodes() {
 		errs = append(errs, attach("the security group of subnet "+name, &ensured(&subnet.NetworkSecurityGroup).ID, securityGroupID))
 	}
 	return errors.Join(errs...)
@@ -94,6 +101,16 @@ func checkRange(what string, actual []string, expected netip.Prefix) error {
 	return &resources.DiffersError{What: what, Actual: strings.Join(actual, ", "), Expected: expected.String()}
 }
 
+// ReadExisting describes the subnets of an existing network, for a cluster whose steps do not run.
+func ReadExisting(ctx context.Context, session *azure.Session, cluster *infrav1.CapstanCluster) (status infrav1.NetworkStatus, err error) {
+	spec := Spec{Location: cluster.Spec.Location, Network: cluster.Spec.Network}
+	n, err := New(session, spec, &status)
+	if err == nil {
+		_, err = n.readExistingNetwork(ctx)
+	}
+	return status, err
+}
+
 func (n *Infrastructure) readExistingNetwork(ctx context.Context) (bool, error) {
 	existing := n.spec.Network.Existing
 	networkID, nodeSubnet := splitSubnetID(existing.NodeSubnetID)
@@ -104,7 +121,7 @@ func (n *Infrastructure) readExistingNetwork(ctx context.Context) (bool, error) 
 			return false, &resources.DiffersError{What: "the network of controlPlaneSubnetID", Actual: otherNetworkID, Expected: networkID}
 		}
 	}
-	if actual, expected := subscriptionOf(networkID), subscriptionOf(n.spec.GroupID); actual != expected {
+	if actual, expected := subscriptionOf(networkID), n.session.SubscriptionID; actual != expected {
 		return false, &resources.DiffersError{What: "the subscription of " + networkID, Actual: actual, Expected: expected}
 	}
 
@@ -139,7 +156,7 @@ func subscriptionOf(id string) string {
 
 func (n *Infrastructure) recordSubnets(networkID string, network virtualNetwork, controlPlane, nodes string) error {
 	err := recordSubnet(&n.status.NodeSubnet, networkID, network, nodes)
-	if err == nil && n.spec.APIServer != nil {
+	if err == nil && (n.spec.APIServer != nil || (n.spec.Hosted && n.spec.Network.Existing != nil)) {
 		err = recordSubnet(&n.status.ControlPlaneSubnet, networkID, network, controlPlane)
 	}
 	if err == nil {

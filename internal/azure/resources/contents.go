@@ -22,6 +22,8 @@ const (
 	Interfaces       = "Microsoft.Network/networkInterfaces"
 	LoadBalancers    = "Microsoft.Network/loadBalancers"
 	PublicIPs        = "Microsoft.Network/publicIPAddresses"
+	PrivateLinks     = "Microsoft.Network/privateLinkServices"
+	RouteTables      = "Microsoft.Network/routeTables"
 	NATGateways      = "Microsoft.Network/natGateways"
 	SecurityGroups   = "Microsoft.Network/networkSecurityGroups"
 	VirtualNetworks  = "Microsoft.Network/virtualNetworks"
@@ -34,7 +36,7 @@ func knownKinds(session *azure.Session) map[string]*Kind[struct{}] {
 		ComputeAPIVersion:    {VirtualMachines, AvailabilitySets},
 		disksAPIVersion:      {Disks},
 		aksAPIVersion:        {ManagedClusters},
-		NetworkAPIVersion:    {Interfaces, LoadBalancers, PublicIPs, NATGateways, SecurityGroups, VirtualNetworks},
+		NetworkAPIVersion:    {Interfaces, LoadBalancers, PublicIPs, PrivateLinks, RouteTables, NATGateways, SecurityGroups, VirtualNetworks},
 		PrivateDNSAPIVersion: {PrivateDNSZones},
 	} {
 		for _, resourceType := range types {

@@ -24,6 +24,8 @@ type Wanted[P any] struct {
 	TagLimits *TagLimits
 	// SharesTags is set if the cloud provider writes the cluster's tags to it too.
 	SharesTags bool
+	// CheckOwner, for a child without tags under somebody else's resource, refuses an existing one that is not ours.
+	CheckOwner func(P) error
 	// Shape sets what is ours in the properties, which are Azure's or else empty, and leaves the rest.
 	// If it changes nothing, nothing is written.
 	Shape func(*P) error
@@ -147,6 +149,11 @@ func plan[P any](current *document, owner Owner, want Wanted[P]) (next planned[P
 		}
 		if tagged {
 			if err := cmp.Or(azure.CheckOwner(want.ID, body.Tags, owner.OwnerTag), CheckLocation(want.Location, body.Location)); err != nil {
+				return next, err
+			}
+		}
+		if want.CheckOwner != nil {
+			if err := want.CheckOwner(body.Properties); err != nil {
 				return next, err
 			}
 		}

@@ -22,6 +22,13 @@ type Item struct {
 		VirtualMachines []reference `json:"virtualMachines"`
 		// AvailabilitySet is a VM's.
 		AvailabilitySet reference `json:"availabilitySet"`
+		// VirtualNetwork is a private DNS link's.
+		VirtualNetwork reference `json:"virtualNetwork"`
+		// RemoteVirtualNetwork and PeeringState are a peering's.
+		RemoteVirtualNetwork reference `json:"remoteVirtualNetwork"`
+		PeeringState         string    `json:"peeringState"`
+		// Connections are a Private Link service's.
+		Connections []Item `json:"privateEndpointConnections"`
 	} `json:"properties"`
 }
 

@@ -64,9 +64,29 @@ func (k *Kind[P]) Delete(ctx context.Context, ownerTag, id string) (gone bool, e
 		return true, nil
 	case item.InUse():
 		return false, &InUseError{Item: item}
+	case item.Is(PrivateLinks) && len(item.Properties.Connections) > 0:
+		// Azure keeps a service that has any. cloud-provider-azure drops them too when it deletes a Service's.
+		return false, k.sendDelete(ctx, item.Properties.Connections[0])
 	default:
 		return false, k.sendDelete(ctx, item)
 	}
+}
+
+// DeleteChild is Delete for a child without tags under somebody else's resource. Its properties say whether it is ours.
+func (k *Kind[P]) DeleteChild(ctx context.Context, id string, ours func(P) bool) (gone bool, err error) {
+	ctx = azure.Urgent(ctx)
+	k.api.session.Operation(ctx, id)
+	current, found, err := k.inventory.Get(ctx, id, azure.Fresh)
+	if !found {
+		return err == nil, err
+	}
+	child, err := decode[P](current)
+	if err != nil || !ours(child.Properties) {
+		return err == nil, err
+	}
+	item := Item{ID: id}
+	item.Properties.ProvisioningState = current.state
+	return false, k.sendDelete(ctx, item)
 }
 
 // item always asks Azure.
