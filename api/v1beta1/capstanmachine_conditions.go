@@ -11,8 +11,12 @@ const (
 	// VMWaitingForBootstrapDataReason means that the bootstrap Secret is missing or empty, so no VM is created.
 	// Workers wait here until the control plane answers. If it lasts, check the bootstrap config.
 	VMWaitingForBootstrapDataReason = "WaitingForBootstrapData"
-	// VMInvalidReason means that Azure could not create the VM as described, so nothing was sent. The message
-	// names the field. Make a template without the fault and refer to that.
+	// VMWaitingForJoinTokenReason means that the join token in the bootstrap data has expired or is about to, or
+	// that the workload cluster cannot be asked, so no VM is created. Cluster API renews the token. If it lasts,
+	// check that the workload cluster answers, and that the kubeadm bootstrap controller runs and is not paused.
+	VMWaitingForJoinTokenReason = "WaitingForJoinToken"
+	// VMInvalidReason means that Azure could not create the VM as described, or that its image could not boot, so
+	// nothing was sent. The message names the field. Make a template without the fault and refer to that.
 	VMInvalidReason = "InvalidMachine"
 	// VMFailedReason means that Azure failed to provision the VM, often for lack of capacity. Capstan retries
 	// with back-off. Delete the Machine to start afresh, or choose another size or zone.

@@ -1,5 +1,7 @@
 package v1beta1
 
+import "k8s.io/apimachinery/pkg/runtime"
+
 // CapstanMachineShape is what VMs made from one template have in common.
 type CapstanMachineShape struct {
 	// vmSize is the Azure VM size, such as Standard_D4s_v5, in any letter case.
@@ -61,6 +63,13 @@ type CapstanMachineShape struct {
 	// tags are put on the VM and its network interface, over those of the CapstanCluster.
 	// +optional
 	Tags Tags `json:"tags,omitempty"`
+
+	// patch is a JSON merge patch on the body that creates the VM in Azure, for what has no field here,
+	// such as {properties: {licenseType: UBUNTU_PRO}}. An unknown field is an error, and so is one that Capstan depends on.
+	// +optional
+	// +kubebuilder:validation:Type=object
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Patch *runtime.RawExtension `json:"patch,omitempty"`
 }
 
 // MachineImage names an image in exactly one way.
@@ -251,4 +260,11 @@ type MachineNetwork struct {
 	// ipForwarding lets the VM send from addresses that are not its own, as a CNI without an overlay needs. The default is false.
 	// +optional
 	IPForwarding *bool `json:"ipForwarding,omitempty"`
+
+	// patch is a JSON merge patch on the body that creates the network interface in Azure, such as
+	// {properties: {dnsSettings: {dnsServers: [10.0.0.4]}}}. An unknown field is an error, and so is one that Capstan depends on.
+	// +optional
+	// +kubebuilder:validation:Type=object
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Patch *runtime.RawExtension `json:"patch,omitempty"`
 }

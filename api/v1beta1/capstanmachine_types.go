@@ -52,6 +52,7 @@ type TemplatedMachineSpec struct {
 // +kubebuilder:validation:XValidation:rule="has(self.encryptionAtHost) ? has(oldSelf.encryptionAtHost) && self.encryptionAtHost == oldSelf.encryptionAtHost : !has(oldSelf.encryptionAtHost)",message="encryptionAtHost cannot change: delete the Machine to replace it"
 // +kubebuilder:validation:XValidation:rule="has(self.network) ? has(oldSelf.network) && self.network == oldSelf.network : !has(oldSelf.network)",message="network cannot change: delete the Machine to replace it"
 // +kubebuilder:validation:XValidation:rule="has(self.tags) ? has(oldSelf.tags) && self.tags == oldSelf.tags : !has(oldSelf.tags)",message="tags cannot change: delete the Machine to replace it"
+// +kubebuilder:validation:XValidation:rule="has(self.patch) ? has(oldSelf.patch) && self.patch == oldSelf.patch : !has(oldSelf.patch)",message="patch cannot change: delete the Machine to replace it"
 // +kubebuilder:validation:XValidation:rule="has(self.placement) ? has(oldSelf.placement) && self.placement == oldSelf.placement : !has(oldSelf.placement)",message="placement cannot change: delete the Machine to replace it"
 // +kubebuilder:validation:XValidation:rule="has(self.version) ? has(oldSelf.version) && self.version == oldSelf.version : !has(oldSelf.version)",message="version cannot change: delete the Machine to replace it"
 // +kubebuilder:validation:XValidation:rule="has(self.zone) ? has(oldSelf.zone) && self.zone == oldSelf.zone : !has(oldSelf.zone)",message="zone cannot change: delete the Machine to replace it"

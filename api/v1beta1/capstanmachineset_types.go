@@ -72,6 +72,11 @@ type TemplatedMachineSetSpec struct {
 	// +optional
 	Placement SetPlacement `json:"placement,omitempty"`
 
+	// tags are put on the VMs, their network interfaces and their disks, over those of the CapstanCluster and
+	// of the shape. They change in place, and one that is removed here is removed in Azure.
+	// +optional
+	Tags Tags `json:"tags,omitempty"`
+
 	// rollout bounds the replacement of outdated machines.
 	// +optional
 	Rollout SetRollout `json:"rollout,omitempty,omitzero"`

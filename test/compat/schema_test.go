@@ -37,6 +37,8 @@ var reviewed = []string{
 	".apiServer: new rule !has(self.subnetID) || (has(self.vnetIntegration) && self.vnetIntegration)",
 	"new rule !has(self.mode) || self.mode != 'System' || !has(self.upgrade) || !has(self.upgrade.maxUnavailable) || self.upgrade.maxUnavailable == '0'",
 	".upgrade: new rule !has(self.maxSurge) || !has(self.maxUnavailable) || self.maxUnavailable == '0'",
+	// No released machine has a patch.
+	"new rule has(self.patch) ? has(oldSelf.patch) && self.patch == oldSelf.patch : !has(oldSelf.patch)",
 }
 
 func readCRDs(t *testing.T, dir string) map[string]*crd {

@@ -282,6 +282,12 @@ spec:
                       are not its own, as a CNI without an overlay needs. The default
                       is false.
                     type: boolean
+                  patch:
+                    description: |-
+                      patch is a JSON merge patch on the body that creates the network interface in Azure, such as
+                      {properties: {dnsSettings: {dnsServers: [10.0.0.4]}}}. An unknown field is an error, and so is one that Capstan depends on.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   subnetID:
                     description: subnetID is a subnet to join in place of the cluster's
                       node or control plane subnet.
@@ -339,6 +345,12 @@ spec:
                     caching and diskEncryptionSetID'
                   rule: '!has(self.ephemeral) || !(has(self.storageAccountType) ||
                     has(self.caching) || has(self.diskEncryptionSetID))'
+              patch:
+                description: |-
+                  patch is a JSON merge patch on the body that creates the VM in Azure, for what has no field here,
+                  such as {properties: {licenseType: UBUNTU_PRO}}. An unknown field is an error, and so is one that Capstan depends on.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               placement:
                 description: |-
                   placement applies under a MachineDeployment or a control plane; a CapstanMachineSet has its own.
@@ -515,6 +527,9 @@ spec:
             - message: 'tags cannot change: delete the Machine to replace it'
               rule: 'has(self.tags) ? has(oldSelf.tags) && self.tags == oldSelf.tags
                 : !has(oldSelf.tags)'
+            - message: 'patch cannot change: delete the Machine to replace it'
+              rule: 'has(self.patch) ? has(oldSelf.patch) && self.patch == oldSelf.patch
+                : !has(oldSelf.patch)'
             - message: 'placement cannot change: delete the Machine to replace it'
               rule: 'has(self.placement) ? has(oldSelf.placement) && self.placement
                 == oldSelf.placement : !has(oldSelf.placement)'

@@ -322,6 +322,12 @@ spec:
                                   that are not its own, as a CNI without an overlay
                                   needs. The default is false.
                                 type: boolean
+                              patch:
+                                description: |-
+                                  patch is a JSON merge patch on the body that creates the network interface in Azure, such as
+                                  {properties: {dnsSettings: {dnsServers: [10.0.0.4]}}}. An unknown field is an error, and so is one that Capstan depends on.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               subnetID:
                                 description: subnetID is a subnet to join in place
                                   of the cluster's node or control plane subnet.
@@ -380,6 +386,12 @@ spec:
                                 storageAccountType, caching and diskEncryptionSetID'
                               rule: '!has(self.ephemeral) || !(has(self.storageAccountType)
                                 || has(self.caching) || has(self.diskEncryptionSetID))'
+                          patch:
+                            description: |-
+                              patch is a JSON merge patch on the body that creates the VM in Azure, for what has no field here,
+                              such as {properties: {licenseType: UBUNTU_PRO}}. An unknown field is an error, and so is one that Capstan depends on.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
                           spot:
                             description: spot makes the VM a Spot VM, which Azure
                               may evict at any time. Spot VMs cannot join an availability
@@ -523,6 +535,23 @@ spec:
                           rule: '!has(self.maxSurge) || !(string(self.maxSurge) in
                             [''0'', ''0%'']) || (has(self.maxUnavailable) && !(string(self.maxUnavailable)
                             in [''0'', ''0%'']))'
+                      tags:
+                        additionalProperties:
+                          description: TagValue is the value of an Azure tag.
+                          maxLength: 256
+                          type: string
+                        description: |-
+                          tags are put on the VMs, their network interfaces and their disks, over those of the CapstanCluster and
+                          of the shape. They change in place, and one that is removed here is removed in Azure.
+                        maxProperties: 40
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'tags starting with capstan- are reserved: choose
+                            another key'
+                          rule: self.all(k, !k.matches('^(?i)capstan-'))
+                        - message: 'Azure refuses a tag key that is empty, is over
+                            512 characters or holds one of < > % & \ ? /: rename it'
+                          rule: self.all(k, k.matches(r'^[^<>%&\\?/]{1,512}$'))
                       templateRef:
                         description: |-
                           templateRef names the CapstanMachineTemplate that gives the machines their shape.

@@ -283,6 +283,12 @@ spec:
                               that are not its own, as a CNI without an overlay needs.
                               The default is false.
                             type: boolean
+                          patch:
+                            description: |-
+                              patch is a JSON merge patch on the body that creates the network interface in Azure, such as
+                              {properties: {dnsSettings: {dnsServers: [10.0.0.4]}}}. An unknown field is an error, and so is one that Capstan depends on.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
                           subnetID:
                             description: subnetID is a subnet to join in place of
                               the cluster's node or control plane subnet.
@@ -340,6 +346,12 @@ spec:
                             storageAccountType, caching and diskEncryptionSetID'
                           rule: '!has(self.ephemeral) || !(has(self.storageAccountType)
                             || has(self.caching) || has(self.diskEncryptionSetID))'
+                      patch:
+                        description: |-
+                          patch is a JSON merge patch on the body that creates the VM in Azure, for what has no field here,
+                          such as {properties: {licenseType: UBUNTU_PRO}}. An unknown field is an error, and so is one that Capstan depends on.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       placement:
                         description: |-
                           placement applies under a MachineDeployment or a control plane; a CapstanMachineSet has its own.
