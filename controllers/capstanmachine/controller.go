@@ -51,6 +51,8 @@ type scope struct {
 	vmName  string
 	// node is empty until a machine with a provider ID has looked for its Node.
 	node nodeState
+	// tagErr is why a change of tags has not reached Azure. It is kept from Ready, since the VM runs all the same.
+	tagErr error
 
 	// account and compute are nil until connect has succeeded.
 	account *account.Account
@@ -89,7 +91,7 @@ func (r *Reconciler) reconcile(ctx context.Context, frame *controller.Scope[*inf
 	if err != nil {
 		setFailure(s, err)
 	}
-	return result, errors.Join(hookErr, err)
+	return result, errors.Join(hookErr, s.tagErr, err)
 }
 
 func (r *Reconciler) findOwners(ctx context.Context, s *scope) (err error) {

@@ -47,6 +47,7 @@ func (r *Reconciler) create(ctx context.Context, s *scope, place placement.Place
 		return err
 	}
 
+	s.noteTags(s.wantedTags())
 	nic, err := s.compute.EnsureNIC(ctx, spec)
 	switch {
 	case err != nil:
@@ -70,7 +71,10 @@ func (r *Reconciler) create(ctx context.Context, s *scope, place placement.Place
 }
 
 // retry asks Azure to try a failed VM again.
-func (r *Reconciler) retry(ctx context.Context, s *scope, place placement.Placement) error {
+func (r *Reconciler) retry(ctx context.Context, s *scope, place placement.Placement, vm compute.VM) error {
+	if err := r.checkSentToken(ctx, s, failureOf(vm)); err != nil {
+		return err
+	}
 	if _, err := ensureSet(ctx, s, place); err != nil {
 		return err
 	}

@@ -71,11 +71,11 @@ func TestAMissingPowerStateKeepsTheLastOne(t *testing.T) {
 func TestDifferencesAreReportedAndAdditionsAreNot(t *testing.T) {
 	shape := infrav1.CapstanMachineShape{VMSize: "standard_d2s_v5", Tags: infrav1.Tags{"team": "a"}, UserAssignedIdentityIDs: []infrav1.ResourceID{"/ID"}}
 	vm := compute.VM{Size: "Standard_D2s_v5", Tags: map[string]string{"Team": "a", "policy": "x"}, IdentityIDs: []string{"/id", "/other"}}
-	assert.Equal(t, metav1.ConditionTrue, matchesSpec(shape, vm).Status)
+	assert.Equal(t, metav1.ConditionTrue, matchesSpec(shape, shape.Tags.Strings(), vm).Status)
 
 	vm = compute.VM{Size: "Standard_D4s_v5", Tags: map[string]string{"team": "b"}}
 	assert.Equal(t, `vmSize is Standard_D4s_v5 in Azure and standard_d2s_v5 in the spec; the VM lacks the identity /ID; tag team is "b" in Azure and "a" in the spec`,
-		matchesSpec(shape, vm).Message)
+		matchesSpec(shape, shape.Tags.Strings(), vm).Message)
 }
 
 func TestThrottlingDoesNotMakeAReadyMachineUnready(t *testing.T) {

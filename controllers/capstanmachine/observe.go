@@ -86,7 +86,7 @@ func (r *Reconciler) provision(ctx context.Context, s *scope) (ctrl.Result, erro
 		return ctrl.Result{}, err
 	}
 	if found {
-		err = r.retry(ctx, s, place)
+		err = r.retry(ctx, s, place, vm)
 	} else if err = r.create(ctx, s, place); err == nil {
 		setProvisioning(s, last)
 	}
@@ -124,6 +124,7 @@ func wasCreated(ctx context.Context, s *scope, last azure.Operation) (bool, erro
 func (r *Reconciler) recordRun(ctx context.Context, s *scope) {
 	s.Object.Spec.ProviderID = compute.ProviderID(s.account.Session.SubscriptionID, s.account.ResourceGroup, s.vmName)
 	delete(s.Object.Annotations, vmAcceptedAnnotation)
+	delete(s.Object.Annotations, joinTokenAnnotation)
 	setLastingStatus(s)
 	r.Recorder.Eventf(s.Object, corev1.EventTypeNormal, "Created", "VM %s has been created", s.vmName)
 	r.nodeStates.Set(s.Object, r.nodeState(ctx, s))
@@ -147,7 +148,7 @@ func (r *Reconciler) readVM(ctx context.Context, s *scope) (compute.VM, bool, er
 	return vm, found, err
 }
 
-// report describes a VM that has run. Nothing is ever written to such a VM.
+// report describes a VM that has run. Only tags are ever written to such a VM.
 func (r *Reconciler) report(ctx context.Context, s *scope, vm compute.VM) (ctrl.Result, error) {
 	if !azure.OwnedBy(vm.Tags, s.account.OwnerTag) {
 		r.setReady(s, controller.Failed(infrav1.ReadyCondition, azure.CheckOwner("VM "+s.vmName, vm.Tags, s.account.OwnerTag)))
@@ -156,6 +157,16 @@ func (r *Reconciler) report(ctx context.Context, s *scope, vm compute.VM) (ctrl.
 	setVMStatus(s.Object, vm)
 	r.setReady(s, readiness(vm, s.Object.Status.PowerState))
 
+	retagging := false
+	if azure.Settled(vm.ProvisioningState) {
+		retagging, s.tagErr = retag(ctx, s)
+	}
+	if s.tagErr != nil {
+		conditions.Set(s.Object, controller.Failed(infrav1.MachineMatchesSpecCondition, s.tagErr))
+	} else {
+		conditions.Set(s.Object, matchesSpec(s.Object.Spec.CapstanMachineShape, s.wantedTags(), vm))
+	}
+
 	if len(s.Object.Status.Addresses) == 0 {
 		nic, _, err := s.compute.NIC(ctx, s.account.ResourceGroup, s.vmName, azure.Cached)
 		if err != nil {
@@ -163,7 +174,7 @@ func (r *Reconciler) report(ctx context.Context, s *scope, vm compute.VM) (ctrl.
 		}
 		s.Object.Status.Addresses = addresses(s.vmName, nic)
 	}
-	if vm.PowerChanging() || !azure.Settled(vm.ProvisioningState) {
+	if retagging || vm.PowerChanging() || !azure.Settled(vm.ProvisioningState) {
 		return r.Poll(), nil
 	}
 	return r.Resync(), nil

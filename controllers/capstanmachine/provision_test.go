@@ -50,7 +50,7 @@ func newRig(t *testing.T, others ...client.Object) *rig {
 	require.NoError(t, infrav1.AddToScheme(scheme))
 	require.NoError(t, clusterv1.AddToScheme(scheme))
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "bootstrap"}, Data: map[string][]byte{"value": []byte("#cloud-config")}}
-	objects := fake.NewClientBuilder().WithScheme(scheme).WithObjects(append(others, secret)...).Build()
+	objects := fake.NewClientBuilder().WithScheme(scheme).WithStatusSubresource(&infrav1.CapstanMachine{}).WithObjects(append(others, secret)...).Build()
 	kube, guest, now := controller.Client{Client: objects, Live: objects}, workloadtest.New(t), testingclock.NewFakeClock(time.Now())
 	clusters, recorder := &workload.Clusters{ClusterCache: guest, Clock: now}, &record.FakeRecorder{}
 

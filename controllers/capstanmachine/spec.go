@@ -10,18 +10,20 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/azure/compute"
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/placement"
 )
 
+// vmSpec describes a VM that passes every check which needs no write.
 func (r *Reconciler) vmSpec(ctx context.Context, s *scope, place placement.Placement) (compute.VMSpec, error) {
 	shape, network := s.Object.Spec.CapstanMachineShape, s.account.CapstanCluster.Status.Network
 	spec := compute.VMSpec{
 		Group: s.account.ResourceGroup, Name: s.vmName, Location: s.account.Location, Shape: shape,
 		KubernetesVersion: s.Object.Spec.Version, Zone: place.Zone, AvailabilitySet: place.AvailabilitySet,
 		SubnetID: cmp.Or(string(shape.Network.SubnetID), network.NodeSubnet.ID),
-		Tags:     s.account.Tags(shape.Tags),
+		Tags:     azure.MergeTags(s.wantedTags(), map[string]string{azure.OwnerTagKey: s.account.OwnerTag}),
 	}
 	spec.Tags[compute.RoleTag] = compute.NodeRole
 	if s.controlPlane() {
@@ -49,15 +51,18 @@ func (r *Reconciler) vmSpec(ctx context.Context, s *scope, place placement.Place
 		return spec, err
 	}
 	// A fault in the shape is worth knowing of while the bootstrap data is still to come.
-	spec.BootstrapData, err = r.bootstrapData(ctx, s)
-	if invalid := spec.Validate(); invalid != nil {
-		return spec, controller.Problemf(infrav1.VMInvalidReason, "%v", invalid)
+	bootstrap, err := r.bootstrapSecret(ctx, s)
+	if err == nil {
+		spec.BootstrapData = bootstrap.Data["value"]
 	}
-	return spec, err
+	if err := cmp.Or(placement.CheckVM(ctx, s.account, spec), err); err != nil {
+		return spec, err
+	}
+	return spec, r.awaitJoinToken(ctx, s, bootstrap)
 }
 
-// bootstrapData is read live and at the last moment, since a pool's join token is rotated in place.
-func (r *Reconciler) bootstrapData(ctx context.Context, s *scope) ([]byte, error) {
+// bootstrapSecret is read live and at the last moment, since a pool's join token is rotated in place.
+func (r *Reconciler) bootstrapSecret(ctx context.Context, s *scope) (*corev1.Secret, error) {
 	name := s.Object.Spec.BootstrapDataSecretName
 	if s.machine != nil {
 		name = cmp.Or(name, ptr.Deref(s.machine.Spec.Bootstrap.DataSecretName, ""))
@@ -72,5 +77,5 @@ func (r *Reconciler) bootstrapData(ctx context.Context, s *scope) ([]byte, error
 	if len(secret.Data["value"]) == 0 {
 		return nil, controller.Waitingf(infrav1.VMWaitingForBootstrapDataReason, "Bootstrap Secret %s is missing or has nothing under the key \"value\"", name)
 	}
-	return secret.Data["value"], nil
+	return secret, nil
 }

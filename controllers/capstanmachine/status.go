@@ -42,7 +42,6 @@ func setVMStatus(object *infrav1.CapstanMachine, vm compute.VM) {
 		// Azure does not delete a set while a VM is in it.
 		conditions.Set(object, controller.True(infrav1.AvailabilitySetReadyCondition, infrav1.AvailableReason, ""))
 	}
-	conditions.Set(object, matchesSpec(object.Spec.CapstanMachineShape, vm))
 }
 
 // setReady also records a Warning Event when the machine gets into trouble.
@@ -98,7 +97,7 @@ func readiness(vm compute.VM, power infrav1.VMPowerState) metav1.Condition {
 }
 
 // matchesSpec compares what the user set and Azure lets others change. What others added is no difference.
-func matchesSpec(shape infrav1.CapstanMachineShape, vm compute.VM) metav1.Condition {
+func matchesSpec(shape infrav1.CapstanMachineShape, tags map[string]string, vm compute.VM) metav1.Condition {
 	var differences []string
 	if !strings.EqualFold(vm.Size, shape.VMSize) {
 		differences = append(differences, fmt.Sprintf("vmSize is %s in Azure and %s in the spec", vm.Size, shape.VMSize))
@@ -108,9 +107,9 @@ func matchesSpec(shape infrav1.CapstanMachineShape, vm compute.VM) metav1.Condit
 			differences = append(differences, fmt.Sprintf("the VM lacks the identity %s", wanted))
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(shape.Tags)) {
-		if actual := azure.Tag(vm.Tags, key); actual != string(shape.Tags[key]) {
-			differences = append(differences, fmt.Sprintf("tag %s is %q in Azure and %q in the spec", key, actual, shape.Tags[key]))
+	for _, key := range slices.Sorted(maps.Keys(tags)) {
+		if actual := azure.Tag(vm.Tags, key); actual != tags[key] {
+			differences = append(differences, fmt.Sprintf("tag %s is %q in Azure and %q in the spec", key, actual, tags[key]))
 		}
 	}
 	switch {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/cluster-api/util/annotations"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -52,7 +53,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 			handler.EnqueueRequestsFromMapFunc(util.MachineToInfrastructureMapFunc(infrav1.GroupVersion.WithKind(infrav1.CapstanMachineKind))),
 			builder.WithPredicates(controller.OnChange(machineChanged))).
 		Watches(&infrav1.CapstanMachineSet{}, handler.EnqueueRequestsFromMapFunc(r.machinesOfSet),
-			builder.WithPredicates(controller.OnChange(policyChanged))).
+			builder.WithPredicates(controller.OnChange(setChanged))).
 		WatchesRawSource(r.Clusters.GetClusterSource(controllerName, r.InCluster(list))).
 		Build(r)
 	if err != nil {
@@ -67,8 +68,9 @@ func machineChanged(before, after *clusterv1.Machine) bool {
 	return before.Generation != after.Generation || !maps.Equal(before.Annotations, after.Annotations)
 }
 
-func policyChanged(before, after *infrav1.CapstanMachineSet) bool {
-	return !equality.Semantic.DeepEqual(before.Spec.Deletion, after.Spec.Deletion) || !before.DeletionTimestamp.Equal(after.DeletionTimestamp)
+func setChanged(before, after *infrav1.CapstanMachineSet) bool {
+	return !equality.Semantic.DeepEqual(before.Spec.Deletion, after.Spec.Deletion) || !before.DeletionTimestamp.Equal(after.DeletionTimestamp) ||
+		!maps.Equal(before.Spec.Tags, after.Spec.Tags) || annotations.HasPaused(before) != annotations.HasPaused(after)
 }
 
 func (r *Reconciler) machinesOfSet(ctx context.Context, set client.Object) []ctrl.Request {

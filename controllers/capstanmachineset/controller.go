@@ -55,6 +55,8 @@ type scope struct {
 	// machinePool is nil only while the set is being deleted.
 	machinePool *clusterv1.MachinePool
 	want        machineset.Revision
+	// defaultsErr is why want lacks defaults that it needs.
+	defaultsErr error
 	// metadata is what the template puts on each machine.
 	metadata clusterv1.ObjectMeta
 	machines poolmachine.Machines[*infrav1.CapstanMachine]
@@ -119,7 +121,7 @@ func (r *Reconciler) reconcileNormal(ctx context.Context, s *scope) (ctrl.Result
 		return ctrl.Result{}, errors.Join(templateErr, err)
 	}
 
-	sideErr := errors.Join(templateErr, r.reconcileAvailabilitySet(ctx, s), r.reconcileObjects(ctx, s))
+	sideErr := errors.Join(templateErr, s.defaultsErr, r.reconcileAvailabilitySet(ctx, s), r.reconcileObjects(ctx, s))
 	scaleErr := r.scale(ctx, s)
 	kept, idErr := r.listProviderIDs(ctx, s)
 	s.setStatus(scaleErr)

@@ -15,6 +15,7 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/machineset"
+	"github.com/capstan-provider/capstan/internal/placement"
 	"github.com/capstan-provider/capstan/internal/poolmachine"
 	"github.com/capstan-provider/capstan/internal/preserve"
 	"github.com/capstan-provider/capstan/internal/workload"
@@ -25,6 +26,7 @@ func (r *Reconciler) observe(ctx context.Context, s *scope, reader client.Reader
 	if s.machines, err = poolmachine.VMs.List(ctx, reader, s.Object, s.machinePool); err != nil {
 		return err
 	}
+	r.learnDefaults(ctx, s)
 	replicas := int(ptr.Deref(s.machinePool.Spec.Replicas, 1))
 	if s.machines.Successor != nil {
 		replicas = 0
@@ -49,6 +51,21 @@ func (r *Reconciler) observe(ctx context.Context, s *scope, reader client.Reader
 	}
 	s.state.MaxExtra, err = preserve.MaxExtra(ctx, reader, s.machines.All())
 	return err
+}
+
+// learnDefaults looks up what a shape's unset fields stand for, if that decides whether a machine is outdated.
+// A failure must not stop the pass. It leaves those machines as they are.
+func (r *Reconciler) learnDefaults(ctx context.Context, s *scope) {
+	if !slices.ContainsFunc(s.machines.Members, func(m member) bool { return s.want.NeedsDefaults(m.Infra) }) {
+		return
+	}
+	acct, err := r.account(ctx, s)
+	if err == nil {
+		defaults := &s.want.Defaults
+		defaults.SubscriptionID, defaults.SubnetID = acct.Session.SubscriptionID, acct.CapstanCluster.Status.Network.NodeSubnet.ID
+		defaults.Size, err = placement.Size(ctx, acct, s.want.Shape.VMSize)
+	}
+	s.defaultsErr = err
 }
 
 // describe counts a machine as ready once its Node has been ready since readyBy.

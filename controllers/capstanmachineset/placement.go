@@ -11,6 +11,7 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/account"
+	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/azure/compute"
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/machineset"
@@ -35,8 +36,9 @@ func (r *Reconciler) place(ctx context.Context, s *scope) (machineset.Plan, erro
 		return unplaced, err
 	}
 	vm := compute.VMSpec{Location: acct.Location, Shape: *s.want.Shape, Size: size, KubernetesVersion: s.want.Version}
-	if err := vm.Validate(); err != nil {
-		return unplaced, controller.Problemf(infrav1.VMInvalidReason, "%v", err)
+	vm.Tags = azure.MergeTags(acct.Tags(vm.Shape.Tags), s.Object.Spec.Tags.Strings(), map[string]string{compute.RoleTag: compute.NodeRole})
+	if err := placement.CheckVM(ctx, acct, vm); err != nil {
+		return unplaced, err
 	}
 	if s.want.Placement == infrav1.SetPlacementZones {
 		if s.state.Zones, err = placement.Zones(s.want.Zones, size, acct.Location); err != nil {

@@ -15,6 +15,7 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/compute"
 	"github.com/capstan-provider/capstan/internal/controller"
 )
 
@@ -64,7 +65,7 @@ func (a *Account) AllowsShape(shape infrav1.CapstanMachineShape) error {
 		image.ID = infrav1.ResourceID(azure.ID(cmp.Or(string(gallery.SubscriptionID), a.Session.SubscriptionID),
 			gallery.ResourceGroup, "Microsoft.Compute/galleries", string(gallery.Name)))
 	}
-	if err := a.Allows(append(ids, image.ID)...); err != nil || shape.Network.SubnetID != "" {
+	if err := cmp.Or(a.Allows(append(ids, image.ID)...), a.AllowsReferences(compute.PatchReferences(shape))); err != nil || shape.Network.SubnetID != "" {
 		return err
 	}
 	return a.AllowsNetwork()

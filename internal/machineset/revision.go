@@ -3,6 +3,7 @@
 package machineset
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure/compute"
 	"github.com/capstan-provider/capstan/internal/poolmachine"
 )
 
@@ -26,6 +28,8 @@ type Revision struct {
 	Placement infrav1.SetPlacement
 	// Zones are those that the MachinePool asks for, if any.
 	Zones []string
+	// Defaults give the values of a shape's unset fields. What is not known of them is empty.
+	Defaults compute.Defaults
 }
 
 // RevisionOf returns what a set's machines should be, given its shape or nil.
@@ -51,7 +55,7 @@ func RevisionOf(set *infrav1.CapstanMachineSet, pool *clusterv1.MachinePool, sha
 // Outdates reports whether a machine is known to differ from the revision.
 func (r Revision) Outdates(machine *infrav1.CapstanMachine) bool {
 	spec := machine.Spec
-	return (r.Shape != nil && !sameShape(*r.Shape, spec.CapstanMachineShape)) ||
+	return (r.Shape != nil && !slices.Contains(r.compareShapes(spec.CapstanMachineShape), true)) ||
 		strings.TrimPrefix(r.Version, "v") != strings.TrimPrefix(spec.Version, "v") ||
 		r.Bootstrap != machine.Annotations[infrav1.BootstrapRefAnnotation] ||
 		!r.Places(string(spec.Zone))
@@ -69,8 +73,38 @@ func (r Revision) Places(zone string) bool {
 	}
 }
 
-// sameShape compares shapes and not their hashes, so that a new field in the API replaces no machine.
-func sameShape(a, b infrav1.CapstanMachineShape) bool {
-	a.VMSize, b.VMSize = strings.ToLower(a.VMSize), strings.ToLower(b.VMSize)
-	return equality.Semantic.DeepEqual(a, b)
+// NeedsDefaults reports whether only Defaults that are not known can tell if a machine is outdated.
+func (r Revision) NeedsDefaults(machine *infrav1.CapstanMachine) bool {
+	return r.Shape != nil && slices.Contains(r.compareShapes(machine.Spec.CapstanMachineShape), false) && !r.Outdates(machine)
+}
+
+// compareShapes reports whether a shape makes the same VM as the revision's, under each of the defaults that may hold.
+// It compares shapes and not their hashes, so that a new field in the API replaces no machine.
+func (r Revision) compareShapes(shape infrav1.CapstanMachineShape) (same []bool) {
+	if equality.Semantic.DeepEqual(*r.Shape, shape) {
+		return []bool{true}
+	}
+	known := r.Defaults
+	known.KubernetesVersion = r.Version
+	// An ID that is not known may be the one that either shape spells out, or another.
+	spelt := known
+	spelt.SubnetID = cmp.Or(known.SubnetID, string(r.Shape.Network.SubnetID), string(shape.Network.SubnetID))
+	spelt.SubscriptionID = cmp.Or(known.SubscriptionID, gallerySubscription(*r.Shape), gallerySubscription(shape))
+	sizes := []compute.Size{known.Size}
+	if known.Size.Name == "" {
+		sizes = []compute.Size{{}, {PremiumStorage: true}, {AcceleratedNetworking: true}, {PremiumStorage: true, AcceleratedNetworking: true}}
+	}
+	for _, defaults := range []compute.Defaults{known, spelt} {
+		for _, defaults.Size = range sizes {
+			same = append(same, equality.Semantic.DeepEqual(defaults.Spell(*r.Shape), defaults.Spell(shape)))
+		}
+	}
+	return same
+}
+
+func gallerySubscription(shape infrav1.CapstanMachineShape) string {
+	if shape.Image == nil || shape.Image.Gallery == nil {
+		return ""
+	}
+	return string(shape.Image.Gallery.SubscriptionID)
 }

@@ -76,6 +76,7 @@ func (c Cluster) actions() []string {
 	}
 	if len(c.VMs) > 0 {
 		types = append(types, "Compute/virtualMachines", "Compute/disks", "Compute/availabilitySets", "Network/networkInterfaces")
+		actions = append(actions, "Microsoft.Resources/tags/write")
 	}
 	if c.ControlPlane != nil {
 		types = append(types, "ContainerService/managedClusters", "ContainerService/managedClusters/agentPools")

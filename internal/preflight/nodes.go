@@ -97,7 +97,9 @@ func (n nodeCheck) checkVMs(ctx context.Context) error {
 		if problem != "" {
 			n.find(Image, vms.Object, problem)
 		}
-		if err := n.Skip("The image of "+vms.Object, err); err != nil {
+		if compute.ImageUnreadable(err) {
+			n.NotChecked = append(n.NotChecked, "The image of "+vms.Object+": "+err.Error())
+		} else if err != nil {
 			return err
 		}
 	}

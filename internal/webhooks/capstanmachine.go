@@ -2,6 +2,7 @@ package webhooks
 
 import (
 	"context"
+	"errors"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,10 +15,14 @@ import (
 )
 
 // +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-capstanmachinetemplate,mutating=false,failurePolicy=fail,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=capstanmachinetemplates,verbs=update,versions=v1beta1,name=capstanmachinetemplate.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
+// +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-capstanmachine,mutating=false,failurePolicy=ignore,timeoutSeconds=2,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=capstanmachines,verbs=update,versions=v1beta1,name=capstanmachine.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
 
 func init() {
 	register(func(mgr ctrl.Manager) error {
-		return ctrl.NewWebhookManagedBy(mgr, &infrav1.CapstanMachineTemplate{}).WithValidator(capstanMachineTemplateValidator{}).Complete()
+		return errors.Join(
+			ctrl.NewWebhookManagedBy(mgr, &infrav1.CapstanMachineTemplate{}).WithValidator(capstanMachineTemplateValidator{}).Complete(),
+			ctrl.NewWebhookManagedBy(mgr, &infrav1.CapstanMachine{}).WithValidator(capstanMachineValidator{}).Complete(),
+		)
 	})
 }
 
@@ -25,8 +30,8 @@ func init() {
 // to the dry runs with which a ClusterClass finds out whether a template has to be replaced.
 type capstanMachineTemplateValidator struct{}
 
-func (capstanMachineTemplateValidator) ValidateCreate(context.Context, *infrav1.CapstanMachineTemplate) (admission.Warnings, error) {
-	return nil, nil
+func (capstanMachineTemplateValidator) ValidateCreate(_ context.Context, template *infrav1.CapstanMachineTemplate) (admission.Warnings, error) {
+	return nil, measureVM(&template.Spec.Template.Spec.CapstanMachineShape).err
 }
 
 func (capstanMachineTemplateValidator) ValidateUpdate(ctx context.Context, before, after *infrav1.CapstanMachineTemplate) (admission.Warnings, error) {
@@ -43,5 +48,27 @@ func (capstanMachineTemplateValidator) ValidateUpdate(ctx context.Context, befor
 }
 
 func (capstanMachineTemplateValidator) ValidateDelete(context.Context, *infrav1.CapstanMachineTemplate) (admission.Warnings, error) {
+	return nil, nil
+}
+
+// capstanMachineValidator finishes what CEL begins. CEL compares only the top-level keys that two patches share,
+// and their number, so it misses one key that is swapped for another.
+type capstanMachineValidator struct{}
+
+func (capstanMachineValidator) ValidateCreate(context.Context, *infrav1.CapstanMachine) (admission.Warnings, error) {
+	return nil, nil
+}
+
+func (capstanMachineValidator) ValidateUpdate(_ context.Context, before, after *infrav1.CapstanMachine) (admission.Warnings, error) {
+	was, is := before.Spec, after.Spec
+	if equality.Semantic.DeepEqual(was.Patch, is.Patch) && equality.Semantic.DeepEqual(was.Network.Patch, is.Network.Patch) {
+		return nil, nil
+	}
+	return nil, apierrors.NewInvalid(infrav1.GroupVersion.WithKind(infrav1.CapstanMachineKind).GroupKind(), after.Name, field.ErrorList{
+		field.Forbidden(field.NewPath("spec"), "patch and network.patch cannot change: delete the Machine to replace it"),
+	})
+}
+
+func (capstanMachineValidator) ValidateDelete(context.Context, *infrav1.CapstanMachine) (admission.Warnings, error) {
 	return nil, nil
 }

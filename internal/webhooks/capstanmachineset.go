@@ -19,8 +19,8 @@ import (
 	"github.com/capstan-provider/capstan/internal/poolmachine"
 )
 
-// It only warns, so an update goes ahead without it.
-// +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-capstanmachineset,mutating=false,failurePolicy=ignore,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=capstanmachinesets,verbs=update,versions=v1beta1,name=capstanmachineset.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
+// It warns, and checks sizes that the controller checks too, so an apply goes ahead without it.
+// +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-capstanmachineset,mutating=false,failurePolicy=ignore,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=capstanmachinesets,verbs=create;update,versions=v1beta1,name=capstanmachineset.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
 
 func init() {
 	register(func(mgr ctrl.Manager) error {
@@ -31,8 +31,8 @@ func init() {
 // machineSetPlanner says what an update of a set will do to its nodes.
 type machineSetPlanner struct{ reader client.Reader }
 
-func (machineSetPlanner) ValidateCreate(context.Context, *infrav1.CapstanMachineSet) (admission.Warnings, error) {
-	return nil, nil
+func (machineSetPlanner) ValidateCreate(ctx context.Context, set *infrav1.CapstanMachineSet) (admission.Warnings, error) {
+	return setSize.ValidateCreate(ctx, set)
 }
 
 func (machineSetPlanner) ValidateDelete(context.Context, *infrav1.CapstanMachineSet) (admission.Warnings, error) {
@@ -40,6 +40,9 @@ func (machineSetPlanner) ValidateDelete(context.Context, *infrav1.CapstanMachine
 }
 
 func (p machineSetPlanner) ValidateUpdate(ctx context.Context, before, after *infrav1.CapstanMachineSet) (admission.Warnings, error) {
+	if _, err := setSize.ValidateUpdate(ctx, before, after); err != nil {
+		return nil, err
+	}
 	was, is := before.Spec, after.Spec
 	var warnings admission.Warnings
 	if was.TemplateRef != is.TemplateRef || was.Placement != is.Placement || !equality.Semantic.DeepEqual(was.Machine, is.Machine) {
@@ -82,14 +85,21 @@ func (p machineSetPlanner) replacement(ctx context.Context, set *infrav1.Capstan
 	}
 
 	revision := machineset.RevisionOf(set, pool, shape)
-	replaced, dropped := 0, map[string]bool{}
+	replaced, undecided, dropped := 0, 0, map[string]bool{}
 	for i, machine := range machines.Items {
-		if machine.DeletionTimestamp.IsZero() && revision.Outdates(&machines.Items[i]) {
+		switch {
+		case !machine.DeletionTimestamp.IsZero():
+		case revision.NeedsDefaults(&machines.Items[i]):
+			undecided++
+		case revision.Outdates(&machines.Items[i]):
 			replaced++
 			if zone := string(machine.Spec.Zone); zone != "" && !revision.Places(zone) {
 				dropped[zone] = true
 			}
 		}
+	}
+	if replaced == 0 && undecided > 0 {
+		replaced, proviso = undecided, ", unless it only adds or removes a default of their size or cluster"
 	}
 	if replaced == 0 {
 		return "", nil

@@ -12,12 +12,15 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
+	"github.com/capstan-provider/capstan/internal/azure/compute"
 )
 
 // CEL cannot see into a patch. The controllers check sizes too, so an apply goes ahead without these.
 // +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-akscontrolplane,mutating=false,failurePolicy=ignore,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=akscontrolplanes,verbs=create;update,versions=v1beta1,name=akscontrolplane.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
 // +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-akscontrolplanetemplate,mutating=false,failurePolicy=ignore,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=akscontrolplanetemplates,verbs=create;update,versions=v1beta1,name=akscontrolplanetemplate.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
 // +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-aksmachinepooltemplate,mutating=false,failurePolicy=ignore,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=aksmachinepooltemplates,verbs=create;update,versions=v1beta1,name=aksmachinepooltemplate.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
+// +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-capstanmachinesettemplate,mutating=false,failurePolicy=ignore,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=capstanmachinesettemplates,verbs=create;update,versions=v1beta1,name=capstanmachinesettemplate.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
+// +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-capstanmachinetemplate,mutating=false,failurePolicy=ignore,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=capstanmachinetemplates,verbs=create,versions=v1beta1,name=new-capstanmachinetemplate.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
 
 func init() {
 	register(func(mgr ctrl.Manager) error {
@@ -25,6 +28,7 @@ func init() {
 			ctrl.NewWebhookManagedBy(mgr, &infrav1.AKSControlPlane{}).WithValidator(controlPlaneSize).Complete(),
 			ctrl.NewWebhookManagedBy(mgr, &infrav1.AKSControlPlaneTemplate{}).WithValidator(controlPlaneTemplateSize).Complete(),
 			ctrl.NewWebhookManagedBy(mgr, &infrav1.AKSMachinePoolTemplate{}).WithValidator(poolTemplateSize).Complete(),
+			ctrl.NewWebhookManagedBy(mgr, &infrav1.CapstanMachineSetTemplate{}).WithValidator(setTemplateSize).Complete(),
 		)
 	})
 }
@@ -42,6 +46,10 @@ var (
 	poolTemplateSize = sizeLimit[*infrav1.AKSMachinePoolTemplate](func(t *infrav1.AKSMachinePoolTemplate) measured {
 		return measurePool(t.Spec.Template.Spec, t.Spec.Template.ObjectMeta.Annotations)
 	})
+	setSize         = sizeLimit[*infrav1.CapstanMachineSet](func(s *infrav1.CapstanMachineSet) measured { return measureVM(s.Spec.Machine) })
+	setTemplateSize = sizeLimit[*infrav1.CapstanMachineSetTemplate](func(t *infrav1.CapstanMachineSetTemplate) measured {
+		return measureVM(t.Spec.Template.Spec.Machine)
+	})
 )
 
 // measured is an object's patches, and why it is too large, if it is.
@@ -56,6 +64,11 @@ func measureCluster(settings infrav1.AKSClusterSettings, annotations map[string]
 
 func measurePool(spec infrav1.AKSMachinePoolSpec, annotations map[string]string) measured {
 	return measured{patches: []*runtime.RawExtension{spec.Patch, shapePatch(spec)}, err: aks.CheckPoolSize(spec, annotations)}
+}
+
+func measureVM(machine *infrav1.CapstanMachineShape) measured {
+	shape := ptr.Deref(machine, infrav1.CapstanMachineShape{})
+	return measured{patches: []*runtime.RawExtension{shape.Patch, shape.Network.Patch}, err: compute.CheckPatchSizes(shape)}
 }
 
 func shapePatch(spec infrav1.AKSMachinePoolSpec) *runtime.RawExtension {

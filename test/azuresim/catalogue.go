@@ -56,6 +56,8 @@ type size struct {
 	arm, standardDisks, burstable bool
 	// partitionsGPUs is NVIDIA's multi-instance GPU.
 	partitionsGPUs bool
+	// generation2 sizes boot no image of generation 1.
+	generation2 bool
 }
 
 var sizes = func() []size {
@@ -66,7 +68,7 @@ var sizes = func() []size {
 		{name: "Standard_DS2_v2", cores: 2, memoryGB: 7, localDiskGB: 86},
 		{name: "Standard_DS3_v2", cores: 4, memoryGB: 14, localDiskGB: 172},
 		{name: "Standard_NC6s_v3", cores: 6, memoryGB: 112, localDiskGB: 736, gpus: 1},
-		{name: "Standard_NC24ads_A100_v4", cores: 24, memoryGB: 220, localDiskGB: 958, gpus: 1, partitionsGPUs: true},
+		{name: "Standard_NC24ads_A100_v4", cores: 24, memoryGB: 220, localDiskGB: 958, gpus: 1, partitionsGPUs: true, generation2: true},
 		{name: "Standard_NC4as_T4_v3", cores: 4, memoryGB: 28, localDiskGB: 176, gpus: 1},
 	}
 	// Each family is given by its member with two cores.
@@ -78,6 +80,8 @@ var sizes = func() []size {
 		{name: "E%ds_v3", memoryGB: 16, localDiskGB: 50}, {name: "E%ds_v5", memoryGB: 16},
 		{name: "E%dds_v5", memoryGB: 16, localDiskGB: 75}, {name: "F%ds_v2", memoryGB: 4, localDiskGB: 32},
 		{name: "D%dps_v5", memoryGB: 8, arm: true}, {name: "D%dpds_v5", memoryGB: 8, localDiskGB: 75, arm: true},
+		{name: "D%ds_v6", memoryGB: 8, generation2: true}, {name: "D%das_v6", memoryGB: 8, generation2: true},
+		{name: "D%dds_v6", memoryGB: 8, localDiskGB: 110, generation2: true}, {name: "E%ds_v6", memoryGB: 16, generation2: true},
 	} {
 		for _, cores := range []int{2, 4, 8, 16, 32} {
 			member := family
@@ -98,9 +102,9 @@ func sizeNamed(name string) *size {
 
 func (s *size) maxDataDisks() int { return min(32, 2*s.cores) }
 
-// https://learn.microsoft.com/azure/virtual-machines/sizes/gpu-accelerated/nca100v4-series
+// generations are as recorded in pkg/fake/zz_generated.sku.southcentralus.go of Azure/karpenter-provider-azure.
 func (s *size) generations() string {
-	if s.arm || s.partitionsGPUs {
+	if s.arm || s.generation2 {
 		return "V2"
 	}
 	return "V1,V2"
@@ -139,11 +143,7 @@ func (c *call) listSKUs() response {
 			describeSKU("availabilitySets", "Aligned", r.name, nil, map[string]string{"MaximumPlatformFaultDomainCount": strconv.Itoa(r.faultDomains)}))
 		for _, s := range sizes {
 			sku := describeSKU("virtualMachines", s.name, r.name, r.zones(), s.capabilities())
-			if sku["family"] = quotaFamily(s.name); selects(c.behaviour.ClosedSizes, s.name) {
-				sku["restrictions"] = []document{{
-					"type": "Location", "reasonCode": "NotAvailableForSubscription", "values": []string{r.name}, "restrictionInfo": document{"locations": []string{r.name}},
-				}}
-			}
+			sku["family"], sku["restrictions"] = quotaFamily(s.name), c.restrictions(s.name, r)
 			skus = append(skus, sku)
 		}
 	}

@@ -31,6 +31,8 @@ type vmState struct {
 
 func isSpotVM(body document) bool { return body.is("properties.priority", "Spot") }
 
+func zoneOf(body document) string { return strings.Join(body.texts("zones"), "") }
+
 func (s *Simulator) nicsOf(body document) []*resource {
 	var nics []*resource
 	for _, entry := range body.objects(nicsPath) {
@@ -71,10 +73,12 @@ func (c *call) putVM(vm *resource, body document) response {
 	// A PUT also retries a creation that failed or is under way.
 	creating := vm.vm.power == "" || vm.vm.power == "creating"
 	vm.operation.displace("OperationPreempted")
+	var allocate func(*operation) *refusal
 	if creating {
 		state, vm.vm.power = stateCreating, "creating"
+		allocate = func(*operation) *refusal { return c.checkCapacity(vm) }
 	}
-	c.begin(vm, plan{state: state, retryAfter: 10 * time.Second, ended: func(failure *refusal) {
+	c.begin(vm, plan{state: state, retryAfter: 10 * time.Second, work: allocate, ended: func(failure *refusal) {
 		vm.vm.failure = failure
 		if creating {
 			c.endCreation(vm, failure)
@@ -134,7 +138,7 @@ var kubernetesImageVersions = regexp.MustCompile(`(?i)/versions/1\.[3-9]\d\.\d+$
 func (s *Simulator) bootVM(vm *resource) {
 	host := Host{
 		ID: vm.id, ComputerName: vm.body.text(computerNamePath), Size: vm.body.text(vmSizePath), Location: vm.location(),
-		Zone: strings.Join(vm.body.texts("zones"), ""), CustomData: vm.vm.customData, Frontends: s.frontendsOf(vm),
+		Zone: zoneOf(vm.body), CustomData: vm.vm.customData, Frontends: s.frontendsOf(vm),
 	}
 	image := vm.body.object("properties.storageProfile.imageReference")
 	for name := range image {

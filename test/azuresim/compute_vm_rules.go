@@ -56,10 +56,7 @@ func (c *call) prepareNewVM(vm *resource, body document) *refusal {
 	if len(body.texts("zones")) > 1 {
 		return invalid("A virtual machine can be in one zone.")
 	}
-	if size := body.text(vmSizePath); selects(c.behaviour.ClosedSizes, size) {
-		return conflict("SkuNotAvailable", "The requested size '%s' is currently not available in location '%s'.", size, body.text("location"))
-	}
-	return firstRefusal(c.checkJoinsSet(vm, body), checkZones(body.text("location"), body.texts("zones")), checkOSProfile(body), c.checkImage(body))
+	return firstRefusal(c.checkOffered(body), c.checkJoinsSet(vm, body), checkZones(body.text("location"), body.texts("zones")), checkOSProfile(body), c.checkImage(body))
 }
 
 func prepareChangedVM(vm *resource, body document, customData []byte) *refusal {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -31,6 +32,45 @@ func selects(pattern, text string) bool {
 func (c *call) checkRegistered() *refusal {
 	if c.request.Method == http.MethodPut && selects(c.behaviour.UnregisteredProviders, c.provider()) {
 		return conflict("MissingSubscriptionRegistration", "The subscription is not registered to use namespace '%s'.", c.provider())
+	}
+	return nil
+}
+
+// selectsZone matches a pattern against a size in a zone, spelt as Standard_D2s_v5/1.
+func selectsZone(pattern, size, zone string) bool {
+	return zone != "" && selects(pattern, size+"/"+zone)
+}
+
+// restrictions say where a subscription may not use a size. The SKU's locationInfo lists those zones all the same.
+func (c *call) restrictions(size string, r region) []document {
+	restrictions := []document{}
+	add := func(kind string, info document) {
+		info["locations"] = []string{r.name}
+		restrictions = append(restrictions, document{"type": kind, "reasonCode": "NotAvailableForSubscription", "values": []string{r.name}, "restrictionInfo": info})
+	}
+	if selects(c.behaviour.ClosedSizes, size) {
+		add("Location", document{})
+	}
+	if closed := slices.DeleteFunc(r.zones(), func(zone string) bool { return !selectsZone(c.behaviour.ClosedZones, size, zone) }); len(closed) > 0 {
+		add("Zone", document{"zones": closed})
+	}
+	return restrictions
+}
+
+// checkOffered refuses a VM where its size is restricted.
+func (c *call) checkOffered(body document) *refusal {
+	size, zone := body.text(vmSizePath), zoneOf(body)
+	if selects(c.behaviour.ClosedSizes, size) || selectsZone(c.behaviour.ClosedZones, size, zone) {
+		return conflict("SkuNotAvailable", "The requested size '%s' is currently not available in location '%s' zones '%s'.", size, body.text("location"), zone)
+	}
+	return nil
+}
+
+// checkCapacity fails an allocation. No catalogue shows it beforehand.
+// https://learn.microsoft.com/troubleshoot/azure/virtual-machines/windows/allocation-failure
+func (s *Simulator) checkCapacity(vm *resource) *refusal {
+	if selectsZone(s.behaviours[vm.subscription].FullZones, vm.body.text(vmSizePath), zoneOf(vm.body)) {
+		return conflict("ZonalAllocationFailed", "Allocation failed. We do not have sufficient capacity for the requested VM size in this zone.")
 	}
 	return nil
 }

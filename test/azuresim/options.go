@@ -71,11 +71,19 @@ type Behaviour struct {
 	// DocumentationAddresses gives new public IPs addresses in 203.0.113.0/24, which lead nowhere, for a client that refuses loopback.
 	DocumentationAddresses bool `json:"documentationAddresses,omitempty"`
 	// UnregisteredProviders, ClosedSizes, MissingImages and Generation1Images are regular expressions, matched in any letter case.
-	// An image is matched by its ID, or as publisher:offer:sku:version. Any other exists, in generation 2.
+	// An image is matched by its ID, or as publisher:offer:sku:version. Any other exists, in generation 2,
+	// but for Cluster API's reference images, which are as published.
 	UnregisteredProviders string `json:"unregisteredProviders,omitempty"`
 	ClosedSizes           string `json:"closedSizes,omitempty"`
 	MissingImages         string `json:"missingImages,omitempty"`
 	Generation1Images     string `json:"generation1Images,omitempty"`
+	// WindowsImages run Windows. UnreplicatedImages are managed images and private gallery versions that only westcentralus has.
+	WindowsImages      string `json:"windowsImages,omitempty"`
+	UnreplicatedImages string `json:"unreplicatedImages,omitempty"`
+	// ClosedZones and FullZones are matched against a VM's size and zone, as Standard_D2s_v5/1.
+	// The subscription may not use a closed zone, and a full one has no capacity.
+	ClosedZones string `json:"closedZones,omitempty"`
+	FullZones   string `json:"fullZones,omitempty"`
 	// DrainMinutes is how long AKS tries to drain a node, in Azure minutes.
 	DrainMinutes int `json:"drainMinutes,omitempty"`
 }

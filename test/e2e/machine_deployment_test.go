@@ -5,6 +5,7 @@ package e2e
 import (
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -21,7 +22,7 @@ import (
 // The region has no zones, so the control plane and the workers each get an availability set.
 func TestMachineDeploymentLife(t *testing.T) {
 	w := newWorld(t, "md")
-	w.Apply(w.Generate("machinedeployment", 2, "AZURE_LOCATION=West Central US", "AZURE_NODE_MACHINE_TYPE=standard_d4s_V5"))
+	w.Apply(w.Generate("machinedeployment", 2, "AZURE_LOCATION=North Central US", "AZURE_NODE_MACHINE_TYPE=standard_d4s_V5"))
 	setID := w.ID(machineSetType, w.Name+"-workers-md")
 
 	step(t, w, "each VM takes two writes and is its Node's namesake", func(t *testing.T, w *harness.World) {
@@ -43,7 +44,7 @@ func TestMachineDeploymentLife(t *testing.T) {
 	step(t, w, "sets are Aligned with the region's fault domains", func(t *testing.T, w *harness.World) {
 		for _, id := range []string{setID, w.ID(machineSetType, w.Name+"-cp")} {
 			require.Equal(t, "Aligned", w.Field(id, "sku", "name"))
-			require.Equal(t, "2", w.Field(id, "properties", "platformFaultDomainCount"))
+			require.Equal(t, "3", w.Field(id, "properties", "platformFaultDomainCount"))
 			require.Equal(t, w.Namespace+"/"+w.Name, w.Field(id, "tags", "capstan-cluster"))
 		}
 		require.Len(t, w.Writes("PUT", "availabilitySets/").Lines(), 2)
@@ -109,7 +110,7 @@ func TestMachineDeploymentLife(t *testing.T) {
 			"properties": {"platformFaultDomainCount": 2, "platformUpdateDomainCount": 5}}`)
 		mark := w.Mark()
 		w.Scale("MachineDeployment", "-workers", 1)
-		w.WaitCondition("CapstanMachine", soleMachineName(w, "-workers"), "AvailabilitySetReady", "False AvailabilitySetMismatch", "northeurope", "westcentralus")
+		w.WaitCondition("CapstanMachine", soleMachineName(w, "-workers"), "AvailabilitySetReady", "False AvailabilitySetMismatch", "northeurope", "northcentralus")
 		require.Empty(t, w.Writes("", "").After(mark).Lines())
 	})
 
@@ -193,14 +194,16 @@ func TestMachineAdmission(t *testing.T) {
 	const identity = "/subscriptions/$SUBSCRIPTION/resourceGroups/g/providers/Microsoft.Compute/disks/d"
 	for spec, complaint := range map[string]string{
 		`{vmSize: "D4 v5"}`: "such as Standard_D4s_v5",
-		`{vmSize: a, spot: {}, placement: AvailabilitySet}`:                                      "refuses Spot VMs in an availability set",
-		`{vmSize: a, spot: {maxPrice: "0"}}`:                                                     "a price above zero",
-		`{vmSize: a, image: {}}`:                                                                 "exactly one of gallery, marketplace and id",
-		`{vmSize: a, sshPublicKey: c3NoLXJzYQ==}`:                                                "do not encode it in base64",
-		`{vmSize: a, osDisk: {ephemeral: CacheDisk, caching: None}}`:                             "an ephemeral OS disk lives on the host",
-		`{vmSize: a, tags: {Capstan-Role: x}}`:                                                   "reserved",
-		`{vmSize: a, userAssignedIdentityIDs: ["` + identity + `"]}`:                             "user-assigned identity",
-		`{vmSize: a, dataDisks: [{name: a, lun: 0, sizeGiB: 1}, {name: b, lun: 0, sizeGiB: 1}]}`: "its own lun",
+		`{vmSize: a, spot: {}, placement: AvailabilitySet}`:                                          "refuses Spot VMs in an availability set",
+		`{vmSize: a, spot: {maxPrice: "0"}}`:                                                         "a price above zero",
+		`{vmSize: a, image: {}}`:                                                                     "exactly one of gallery, marketplace and id",
+		`{vmSize: a, sshPublicKey: c3NoLXJzYQ==}`:                                                    "do not encode it in base64",
+		`{vmSize: a, osDisk: {ephemeral: CacheDisk, caching: None}}`:                                 "an ephemeral OS disk lives on the host",
+		`{vmSize: a, tags: {Capstan-Role: x}}`:                                                       "reserved",
+		`{vmSize: a, patch: [a]}`:                                                                    "must be of type object",
+		`{vmSize: a, network: {patch: ` + strings.Repeat("{a: ", 17) + "b" + strings.Repeat("}", 19): "network.patch: its value is nested more than 16 levels",
+		`{vmSize: a, userAssignedIdentityIDs: ["` + identity + `"]}`:                                 "user-assigned identity",
+		`{vmSize: a, dataDisks: [{name: a, lun: 0, sizeGiB: 1}, {name: b, lun: 0, sizeGiB: 1}]}`:     "its own lun",
 	} {
 		output, err := w.DryRun(machineTemplate(w, "-bad", spec))
 		require.Error(t, err, spec)
@@ -227,14 +230,19 @@ func TestMachineAdmission(t *testing.T) {
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: CapstanMachine
 metadata: {name: $NAME}
-spec: {vmSize: Standard_D2s_v5, zone: "1", providerID: "azure:///a"}`)
+spec: {vmSize: Standard_D2s_v5, zone: "1", providerID: "azure:///a", patch: {a: {b: 1}}, network: {patch: {a: 1}}}`)
 		w.Apply(machine)
 		w.WaitCondition("CapstanMachine", "", "Ready", "False WaitingForMachine")
 		for patch, complaint := range map[string]string{
-			"spec: {vmSize: Standard_D4s_v5}":  "vmSize cannot change",
-			"spec: {osDisk: {sizeGiB: 64}}":    "osDisk cannot change",
-			"spec: {providerID: null}":         "providerID records the VM that ran",
-			"spec: {availabilitySetName: set}": "never both",
+			"spec: {vmSize: Standard_D4s_v5}":           "vmSize cannot change",
+			"spec: {osDisk: {sizeGiB: 64}}":             "osDisk cannot change",
+			"spec: {patch: {a: {b: 2}}}":                "patch cannot change",
+			"spec: {patch: null}":                       "patch cannot change",
+			"spec: {patch: {a: null, c: {b: 1}}}":       "patch cannot change",
+			"spec: {network: {patch: {a: 2}}}":          "network cannot change",
+			"spec: {network: {patch: {a: null, c: 1}}}": "network.patch cannot change",
+			"spec: {providerID: null}":                  "providerID records the VM that ran",
+			"spec: {availabilitySetName: set}":          "never both",
 		} {
 			output, err := w.DryRun(machine.Edit("", "", patch))
 			require.Error(t, err, patch)

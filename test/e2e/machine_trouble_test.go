@@ -142,7 +142,7 @@ func TestMachineTrouble(t *testing.T) {
 
 func TestMachineControlPlane(t *testing.T) {
 	w := newWorld(t, "kcp")
-	manifest := w.Generate("machinedeployment", 0, "AZURE_LOCATION=westus")
+	manifest := w.Generate("machinedeployment", 0, "AZURE_LOCATION=northcentralus")
 	w.Apply(manifest)
 	var running string
 

@@ -8,9 +8,11 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/test/azuresim"
@@ -35,8 +37,10 @@ func TestMachineSet(t *testing.T) {
 			harness.Get[infrav1.CapstanMachineSet](w, "-workers").Spec.ProviderIDList)
 		require.Equal(t, "Cluster", harness.Get[infrav1.CapstanMachineTemplate](w, "-workers").OwnerReferences[0].Kind)
 	})
+	step(t, w, "tags change in place", setIsRetagged)
 	step(t, w, "swapping and pruning the template rolls within the bounds", setSwapsItsTemplate)
 	step(t, w, "a rollout that never becomes ready keeps the old machines", setSurvivesABadRollout)
+	step(t, w, "machines that are added after the join token has lapsed join", setOutlivesItsToken)
 	step(t, w, "scales down in order with no template and no bootstrap data", setShrinksWithoutItsSources)
 	step(t, w, "a lost availability set is made again", setRemakesItsAvailabilitySet)
 
@@ -63,6 +67,33 @@ func TestMachineSet(t *testing.T) {
 			}
 		}
 	})
+}
+
+func setIsRetagged(t *testing.T, w *harness.World) {
+	names := setMemberNames(w, "-workers")
+	disk := w.ID("Microsoft.Compute/disks", names[0]+"_OSDisk")
+	w.Patch("CapstanCluster", "", "spec: {tags: {env: test}}")
+	w.Patch(machineSet, "-workers", "spec: {tags: {team: search}}")
+	w.WaitField(disk, "test", "tags", "env")
+	w.WaitField(disk, "search", "tags", "team")
+	w.Patch(machineSet, "-workers", "spec: {tags: null}")
+	w.WaitField(disk, "", "tags", "team")
+	require.Equal(t, names, setMemberNames(w, "-workers"))
+}
+
+// setOutlivesItsToken holds only the bootstrap config, so that the machine is sure to come before the new token.
+func setOutlivesItsToken(t *testing.T, w *harness.World) {
+	w.Patch("KubeadmConfig", "-workers", "metadata: {annotations: {"+clusterv1.PausedAnnotation+": ''}}")
+	w.WaitCondition("KubeadmConfig", "-workers", clusterv1.PausedCondition, "True")
+	require.NoError(t, w.Workload().DeleteAllOf(w.Ctx, &corev1.Secret{}, client.InNamespace(metav1.NamespaceSystem),
+		client.MatchingFields{"type": string(corev1.SecretTypeBootstrapToken)}))
+	since := w.Mark()
+	w.Scale("MachinePool", "-workers", 3)
+	w.WaitCondition(machineSet, "-workers", "Ready", "False", "join token")
+	require.Empty(t, w.Writes("PUT", "").After(since).Lines())
+
+	w.Patch("KubeadmConfig", "-workers", "metadata: {annotations: {"+clusterv1.PausedAnnotation+": null}}")
+	waitSet(w, "-workers", 3, anyMember)
 }
 
 func setSwapsItsTemplate(t *testing.T, w *harness.World) {

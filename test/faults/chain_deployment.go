@@ -9,7 +9,7 @@ var deploymentStages = []stage{
 
 // createDeployment picks a region without zones, where machines get availability sets.
 func createDeployment(r *run) {
-	r.Apply(r.Generate("machinedeployment", 2, "AZURE_LOCATION=westcentralus"))
+	r.Apply(r.Generate("machinedeployment", 2, "AZURE_LOCATION=northcentralus"))
 	r.WaitReady("CapstanCluster", "")
 	r.plantAccount()
 	for _, machine := range r.WaitMachines(workers, 2) {

@@ -10,6 +10,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/mergepatch"
 )
 
 const (
@@ -62,7 +63,7 @@ func newCluster(ref ClusterRef, spec ClusterSpec, system PoolSpec) (armcontainer
 	if err != nil {
 		return armcontainerservice.ManagedCluster{}, err
 	}
-	body, err := overlay(armcontainerservice.ManagedCluster{
+	body, err := mergepatch.Overlay(armcontainerservice.ManagedCluster{
 		Location: &spec.Location,
 		Identity: &armcontainerservice.ManagedClusterIdentity{Type: new(armcontainerservice.ResourceIdentityTypeSystemAssigned)},
 		SKU: &armcontainerservice.ManagedClusterSKU{

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/capstan-provider/capstan/internal/azure/mergepatch"
 	"github.com/capstan-provider/capstan/test/azuresim"
 )
 
@@ -170,7 +171,7 @@ func TestEveryClusterFieldConvergesAndThenRests(t *testing.T) {
 			t.Parallel()
 			cloud := startCloud(t, behaviour)
 			for pointer, revisions := range cases {
-				t.Run(fieldName(pointer), func(t *testing.T) {
+				t.Run(mergepatch.FieldName(pointer), func(t *testing.T) {
 					t.Parallel()
 					c := cloud.create(t, revisions[0].settings)
 					for _, next := range revisions {

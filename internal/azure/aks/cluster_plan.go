@@ -7,6 +7,7 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
+	"github.com/capstan-provider/capstan/internal/azure/mergepatch"
 	"github.com/capstan-provider/capstan/internal/drift"
 )
 
@@ -83,7 +84,7 @@ func (p ClusterPlan) Without(writes drift.Writes) (_ ClusterPlan, err error) {
 	if p.Changes = slices.DeleteFunc(slices.Clone(p.Changes), settled); len(p.Changes) > 0 {
 		return p, nil
 	}
-	if p.body, err = overlay(*p.cluster.model, nil); err != nil {
+	if p.body, err = mergepatch.Overlay(*p.cluster.model, nil); err != nil {
 		return ClusterPlan{}, err
 	}
 	p.Implied = nil
@@ -118,19 +119,19 @@ func (p *ClusterPlan) keepIdentityForKubelet(cluster *Cluster) {
 	}
 	p.body.Identity = cluster.model.Identity
 	p.Changes = slices.DeleteFunc(p.Changes, func(change Change) bool {
-		kept := within(change.pointer, "/identity")
+		kept := mergepatch.Within(change.pointer, "/identity")
 		if kept {
 			p.Kept = append(p.Kept, change)
 		}
 		return kept
 	})
-	maps.DeleteFunc(p.Pending, func(pointer, _ string) bool { return within(pointer, "/identity") })
+	maps.DeleteFunc(p.Pending, func(pointer, _ string) bool { return mergepatch.Within(pointer, "/identity") })
 }
 
 // dropStaleFields removes from the body what Azure derived from a value that is changing.
 func (p *ClusterPlan) dropStaleFields(want settings) {
 	changes := func(pointer string) bool {
-		return slices.ContainsFunc(p.Changes, func(change Change) bool { return within(change.pointer, pointer) })
+		return slices.ContainsFunc(p.Changes, func(change Change) bool { return mergepatch.Within(change.pointer, pointer) })
 	}
 	properties := p.body.Properties
 	// With no pools in the body, AKS leaves their versions and counts alone.
@@ -144,8 +145,8 @@ func (p *ClusterPlan) dropStaleFields(want settings) {
 		// A cluster has one identity, so a new one replaces any other, whoever set it.
 		identity := p.body.Identity
 		maps.DeleteFunc(identity.UserAssignedIdentities, func(id string, _ *armcontainerservice.ManagedServiceIdentityUserAssignedIdentitiesValue) bool {
-			return !slices.ContainsFunc(want.values.pointers(), func(pointer string) bool {
-				return strings.EqualFold(pointer, "/identity/userAssignedIdentities/"+escapeKey.Replace(id))
+			return !slices.ContainsFunc(want.values.Pointers(), func(pointer string) bool {
+				return strings.EqualFold(pointer, "/identity/userAssignedIdentities/"+mergepatch.Escape(id))
 			})
 		})
 		if len(identity.UserAssignedIdentities) == 0 {
@@ -157,7 +158,7 @@ func (p *ClusterPlan) dropStaleFields(want settings) {
 // request returns the body to send. It lacks what only Azure sets, since AKS refuses some of that.
 // https://github.com/Azure/azure-rest-api-specs/issues/13631
 func (p ClusterPlan) request() (armcontainerservice.ManagedCluster, error) {
-	body, err := overlay(p.body, nil)
+	body, err := mergepatch.Overlay(p.body, nil)
 	if err != nil {
 		return body, err
 	}

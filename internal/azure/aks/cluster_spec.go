@@ -9,6 +9,7 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/mergepatch"
 )
 
 const kubeletIdentity = "kubeletidentity"
@@ -109,7 +110,7 @@ func (s ClusterSpec) settings() (settings, error) {
 	if id := string(s.Identity.Kubelet); id != "" {
 		model.Properties.IdentityProfile = map[string]*armcontainerservice.UserAssignedIdentity{kubeletIdentity: {ResourceID: &id}}
 	}
-	want, err := settingsOf(model, rawPatch(s.Patch), maxClusterBytes, refusedInClusterPatch)
+	want, err := settingsOf(model, mergepatch.Raw(s.Patch), maxClusterBytes, refusedInClusterPatch)
 	want.authorize(s.EgressIP)
 	return want, err
 }

@@ -19,6 +19,7 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/mergepatch"
 	"github.com/capstan-provider/capstan/test/azuresim"
 	"github.com/capstan-provider/capstan/test/azuretest"
 )
@@ -97,7 +98,7 @@ func (c *testCluster) apply(settings string) ClusterPlan {
 // requireField compares a field in Azure with JSON. Azure may leave out a value that is empty.
 func (c *testCluster) requireField(pointer, want string) {
 	c.t.Helper()
-	got, _ := parse(c.admin(http.MethodGet, c.url(""), "")).lookUp(pointer)
+	got, _ := mergepatch.Parse(c.admin(http.MethodGet, c.url(""), "")).LookUp(pointer)
 	if got != nil || !slices.Contains([]string{"false", "[]", `"none"`}, want) {
 		require.Equal(c.t, want, string(got), pointer)
 	}

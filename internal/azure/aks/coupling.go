@@ -8,6 +8,7 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
+	"github.com/capstan-provider/capstan/internal/azure/mergepatch"
 	"github.com/capstan-provider/capstan/internal/drift"
 )
 
@@ -54,12 +55,12 @@ func (e *CouplingError) Error() string { return e.conflict }
 // broken reports whether a request breaks the rule, given the resource before it.
 func (c coupling) broken(before, request parsed) bool {
 	holds := func(t term) bool {
-		value, _ := request.lookUp(t.pointer)
+		value, _ := request.LookUp(t.pointer)
 		return t.holds(value)
 	}
 	changes := func(t term) bool {
-		from, _ := before.lookUp(t.pointer)
-		to, _ := request.lookUp(t.pointer)
+		from, _ := before.LookUp(t.pointer)
+		to, _ := request.LookUp(t.pointer)
 		return !sameJSON(from, to)
 	}
 	return !holds(c.then) && !slices.ContainsFunc(c.when, func(t term) bool { return !holds(t) }) &&
@@ -73,17 +74,17 @@ func couple[T any](couplings []coupling, before, request T, want settings) (T, f
 	// SDK values always marshal.
 	old, _ := json.Marshal(before)
 	document, _ := json.Marshal(request)
-	was, fixed, implied := parse(old), parse(document), fields{}
+	was, fixed, implied := mergepatch.Parse(old), mergepatch.Parse(document), fields{}
 	for _, c := range couplings {
 		if c.fix == "" || !c.broken(was, fixed) || want.sets(c.then.pointer) {
 			continue
 		}
 		implied[c.then.pointer] = json.RawMessage(c.fix)
-		patched, err := jsonpatch.MergePatch(fixed.root, fields{c.then.pointer: implied[c.then.pointer]}.nest())
+		patched, err := jsonpatch.MergePatch(fixed.Root, fields{c.then.pointer: implied[c.then.pointer]}.Nest())
 		if err != nil {
-			return request, nil, fmt.Errorf("setting %s: %w", fieldName(c.then.pointer), err)
+			return request, nil, fmt.Errorf("setting %s: %w", mergepatch.FieldName(c.then.pointer), err)
 		}
-		fixed = parse(patched)
+		fixed = mergepatch.Parse(patched)
 	}
 	for _, c := range couplings {
 		if c.conflict != "" && c.broken(was, fixed) {
@@ -91,7 +92,7 @@ func couple[T any](couplings []coupling, before, request T, want settings) (T, f
 		}
 	}
 	var coupled T
-	if err := json.Unmarshal(fixed.root, &coupled); err != nil {
+	if err := json.Unmarshal(fixed.Root, &coupled); err != nil {
 		return request, nil, fmt.Errorf("decoding the request: %w", err)
 	}
 	return coupled, implied, nil

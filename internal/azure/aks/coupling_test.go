@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure/mergepatch"
 	"github.com/capstan-provider/capstan/test/azuresim"
 )
 
@@ -25,7 +26,7 @@ func balancer(profile string) string {
 
 func (c *testCluster) lastSent() parsed {
 	writes := c.writes()
-	return parse(writes[len(writes)-1].Body)
+	return mergepatch.Parse(writes[len(writes)-1].Body)
 }
 
 func TestOneSourceOfOutboundAddressesIsSent(t *testing.T) {
@@ -46,8 +47,8 @@ func TestOneSourceOfOutboundAddressesIsSent(t *testing.T) {
 				require.Equal(t, sources[from], want, "nothing was sent from %q to %q", from, to)
 				continue
 			}
-			profile, _ := c.lastSent().lookUp(strings.TrimSuffix(inBalancer, "/"))
-			sent, _ := asObject(profile)
+			profile, _ := c.lastSent().LookUp(strings.TrimSuffix(inBalancer, "/"))
+			sent, _ := mergepatch.AsObject(profile)
 			delete(sent, "backendPoolType")
 			require.Len(t, sent, 1, "from %q to %q: %s", from, to, profile)
 			assert.Contains(t, sent, want)
@@ -141,7 +142,7 @@ func TestNoReadOnlyIdentityValueIsSentBack(t *testing.T) {
 		c := cloud.create(t, settings)
 		c.apply(settings + "\ntier: Standard")
 		c.requireField("/sku/tier", `"Standard"`)
-		for pointer := range flatten(c.lastSent().root) {
+		for pointer := range mergepatch.Flatten(c.lastSent().Root) {
 			assert.NotRegexp(t, `/identity/.*(principalId|clientId|objectId|tenantId)$|effectiveOutboundIPs`, pointer)
 		}
 	}

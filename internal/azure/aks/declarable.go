@@ -11,6 +11,7 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/mergepatch"
 )
 
 const (
@@ -39,19 +40,19 @@ var usualInCluster = map[string]string{
 
 // declarable returns the leaves of a cluster's document that a manifest could stand for.
 func (c *Cluster) declarable(document json.RawMessage) fields {
-	values := flatten(document)
+	values := mergepatch.Flatten(document)
 	maps.DeleteFunc(values, func(pointer string, value json.RawMessage) bool {
 		for root := range refusedInClusterPatch {
-			if within(pointer, root) {
+			if mergepatch.Within(pointer, root) {
 				return true
 			}
 		}
 		// What AKS has made for the cluster, such as the kubelet's identity, is in the node group.
 		madeByAKS := (pointer == kubeletPointer+"/resourceId" || pointer == inAccess+"subnetId") && c.inNodeGroup(value)
-		return madeByAKS || string(value) == null || matches(pointer, derivedInCluster...)
+		return madeByAKS || string(value) == null || mergepatch.Matches(pointer, derivedInCluster...)
 	})
 	for id := range value(c.model.Identity).UserAssignedIdentities {
-		values["/identity/userAssignedIdentities/"+escapeKey.Replace(id)] = json.RawMessage("{}")
+		values["/identity/userAssignedIdentities/"+mergepatch.Escape(id)] = json.RawMessage("{}")
 	}
 	for _, one := range []string{inNetwork + "podCidr", inNetwork + "serviceCidr"} {
 		if all := items(values[one+"s"]); len(all) == 1 && sameJSON(all[0], values[one]) {
@@ -91,16 +92,16 @@ func (c *Client) Undeclared(ref ClusterRef, cluster *Cluster, spec ClusterSpec) 
 	// What is wrong with the spec is reported elsewhere, and declares nothing.
 	want, _ := spec.settings()
 	created, _ := newCluster(ref, spec, PoolSpec{Shape: &infrav1.AKSMachineShape{}})
-	declared, fresh := parse(want.values.nest()), parse(encoded(created))
+	declared, fresh := mergepatch.Parse(want.values.Nest()), mergepatch.Parse(encoded(created))
 	values := cluster.declarable(encoded(*cluster.model))
 	var names []string
-	for _, pointer := range values.pointers() {
-		own, _ := declared.lookUp(pointer)
-		given, _ := fresh.lookUp(pointer)
+	for _, pointer := range values.Pointers() {
+		own, _ := declared.LookUp(pointer)
+		given, _ := fresh.LookUp(pointer)
 		// AKS gives a cluster with Azure CNI an administrator that nobody asked for, and the OIDC issuer depends on the version.
 		unasked := pointer == usernamePointer || (pointer == oidcPointer && string(values[pointer]) == "false")
 		if own == nil && !unasked && (given == nil || !equivalent(pointer, values[pointer], given)) && !cluster.usual(ref, c.session.TenantID, pointer, values[pointer]) {
-			names = append(names, fieldName(pointer))
+			names = append(names, mergepatch.FieldName(pointer))
 		}
 	}
 	return slices.DeleteFunc(names, func(name string) bool {

@@ -13,6 +13,7 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/mergepatch"
 	"github.com/capstan-provider/capstan/internal/drift"
 )
 
@@ -61,7 +62,7 @@ func (c *Client) Export(ctx context.Context, ref ClusterRef, accepts func(runtim
 	if err != nil {
 		return nil, err
 	}
-	profiles, _ := parse(document).lookUp("/properties/agentPoolProfiles")
+	profiles, _ := mergepatch.Parse(document).LookUp("/properties/agentPoolProfiles")
 	for i, profile := range items(profiles) {
 		e.exportPool(pools[i], profile)
 	}
@@ -74,9 +75,9 @@ func (e *Export) leaveOut(pool, what, why string) {
 }
 
 func (e *Export) leaveOutSecrets(pool string, values fields) {
-	for _, pointer := range values.pointers() {
+	for _, pointer := range values.Pointers() {
 		if drift.MayBeSecret(pointer, values[pointer]) {
-			e.leaveOut(pool, fieldName(pointer), "it may hold a secret")
+			e.leaveOut(pool, mergepatch.FieldName(pointer), "it may hold a secret")
 			delete(values, pointer)
 		}
 	}
@@ -90,13 +91,13 @@ type option[Spec any] struct {
 
 // moved is the option that puts a leaf's value at a pointer in the spec.
 func moved[Spec any](from, to string, value json.RawMessage) option[Spec] {
-	return option[Spec]{covers: []string{from}, set: func(spec *Spec) error { return json.Unmarshal(fields{to: value}.nest(), spec) }}
+	return option[Spec]{covers: []string{from}, set: func(spec *Spec) error { return json.Unmarshal(fields{to: value}.Nest(), spec) }}
 }
 
 // typedOptions moves each leaf that a table has, or whose parent it has with a closing slash.
 func typedOptions[Spec any](values fields, table map[string]string) []option[Spec] {
 	var options []option[Spec]
-	for _, pointer := range values.pointers() {
+	for _, pointer := range values.Pointers() {
 		parent := pointer[:strings.LastIndex(pointer, "/")+1]
 		if to, found := table[pointer]; found {
 			options = append(options, moved[Spec](pointer, to, values[pointer]))
@@ -139,7 +140,7 @@ func choose[Spec any](spec *Spec, options []option[Spec], values fields, accepts
 func takePatch[Model any](values fields, refused map[string]string) *runtime.RawExtension {
 	patch := fields{}
 	for pointer, value := range values {
-		if _, err := checkPatchField[Model](pointer, value, refused); err == nil {
+		if _, err := mergepatch.CheckField[Model](pointer, value, patchRules(refused)); err == nil {
 			patch[pointer] = value
 			delete(values, pointer)
 		}
@@ -147,11 +148,11 @@ func takePatch[Model any](values fields, refused map[string]string) *runtime.Raw
 	if len(patch) == 0 {
 		return nil
 	}
-	return &runtime.RawExtension{Raw: patch.nest()}
+	return &runtime.RawExtension{Raw: patch.Nest()}
 }
 
 func (e *Export) leaveOutRest(pool string, values fields) {
-	for _, pointer := range values.pointers() {
-		e.leaveOut(pool, fieldName(pointer), "neither a field nor a patch takes it, or this value")
+	for _, pointer := range values.Pointers() {
+		e.leaveOut(pool, mergepatch.FieldName(pointer), "neither a field nor a patch takes it, or this value")
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure/mergepatch"
 )
 
 type controlPlaneOption = option[infrav1.AKSControlPlaneSpec]
@@ -95,7 +96,7 @@ func identityOptions(cluster *Cluster, values fields) []controlPlaneOption {
 	}
 	if ids := slices.Collect(maps.Keys(value(cluster.model.Identity).UserAssignedIdentities)); len(ids) == 1 {
 		options = append(options, controlPlaneOption{
-			covers: []string{"/identity/type", "/identity/userAssignedIdentities/" + escapeKey.Replace(ids[0])},
+			covers: []string{"/identity/type", "/identity/userAssignedIdentities/" + mergepatch.Escape(ids[0])},
 			set: func(spec *infrav1.AKSControlPlaneSpec) error {
 				spec.Identity.Cluster = infrav1.ResourceID(ids[0])
 				return nil
@@ -125,14 +126,14 @@ func autoscalerOptions(values fields) []controlPlaneOption {
 func addonOptions(cluster *Cluster, values fields) []controlPlaneOption {
 	var options []controlPlaneOption
 	for _, name := range slices.Sorted(maps.Keys(cluster.model.Properties.AddonProfiles)) {
-		root, profile := "/properties/addonProfiles/"+escapeKey.Replace(name), value(cluster.model.Properties.AddonProfiles[name])
+		root, profile := "/properties/addonProfiles/"+mergepatch.Escape(name), value(cluster.model.Properties.AddonProfiles[name])
 		if !value(profile.Enabled) {
-			maps.DeleteFunc(values, func(pointer string, _ json.RawMessage) bool { return within(pointer, root) })
+			maps.DeleteFunc(values, func(pointer string, _ json.RawMessage) bool { return mergepatch.Within(pointer, root) })
 			continue
 		}
 		addon, covers := infrav1.AKSAddon{Name: name, Config: map[string]infrav1.AKSAddonValue{}}, []string{root + "/enabled"}
 		for key, text := range profile.Config {
-			if pointer := root + "/config/" + escapeKey.Replace(key); values[pointer] != nil {
+			if pointer := root + "/config/" + mergepatch.Escape(key); values[pointer] != nil {
 				addon.Config[key], covers = infrav1.AKSAddonValue(value(text)), append(covers, pointer)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure/mergepatch"
 )
 
 type poolOption = option[infrav1.AKSMachinePoolSpec]
@@ -47,7 +48,7 @@ var (
 	notInPoolSpec = []string{
 		"/properties/name", "/properties/eTag", "/properties/provisioningState", "/properties/powerState/*", "/properties/status/*", "/properties/status/*/*",
 		"/properties/currentOrchestratorVersion", "/properties/nodeImageVersion", "/properties/localDNSProfile/state", "/properties/enableAutoScaling",
-		modePointer, sizePointer, "/properties/nodeLabels/" + escapeKey.Replace(aksPrefix) + "*", "/properties/nodeLabels/" + escapeKey.Replace(infrav1.AKSPoolLabel),
+		modePointer, sizePointer, "/properties/nodeLabels/" + mergepatch.Escape(aksPrefix) + "*", "/properties/nodeLabels/" + mergepatch.Escape(infrav1.AKSPoolLabel),
 	}
 	// speltInPool are kept even at their usual values, since AKS chooses them by version, size and network.
 	speltInPool = []string{"/properties/osSKU", diskSizePointer, diskTypePointer, "/properties/maxPods"}
@@ -59,10 +60,10 @@ func (e *Export) exportPool(pool Pool, profile json.RawMessage) {
 		return
 	}
 	all := fields{}
-	all.add("/properties", profile)
+	all.Add("/properties", profile)
 	values := maps.Clone(all)
 	maps.DeleteFunc(values, func(pointer string, value json.RawMessage) bool {
-		return string(value) == null || matches(pointer, notInPoolSpec...) ||
+		return string(value) == null || mergepatch.Matches(pointer, notInPoolSpec...) ||
 			(!slices.Contains(speltInPool, pointer) && PoolSpec{}.usualInPool(e.Cluster, all, pointer))
 	})
 	e.leaveOutSecrets(pool.Name, values)
@@ -102,7 +103,7 @@ func spotOptions(pool Pool, values fields) []poolOption {
 func taintOptions(pool Pool, values fields) []poolOption {
 	var options []poolOption
 	for _, text := range withoutAKSMarks(pool.properties).NodeTaints {
-		pointer := taintsPointer + "/" + escapeKey.Replace(*text)
+		pointer := taintsPointer + "/" + mergepatch.Escape(*text)
 		values[pointer] = json.RawMessage("true")
 		options = append(options, poolOption{covers: []string{pointer}, set: func(spec *infrav1.AKSMachinePoolSpec) error {
 			spec.NodeTaints = append(spec.NodeTaints, parseTaint(*text))

@@ -10,8 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
-
+	"github.com/capstan-provider/capstan/internal/azure/mergepatch"
 	"github.com/capstan-provider/capstan/internal/drift"
 )
 
@@ -80,14 +79,14 @@ func diffOf[T any](live T, want settings, last Applied, r rules) (T, Diff, error
 		return body, Diff{}, fmt.Errorf("encoding what Azure holds: %w", err)
 	}
 	diff := Diff{Pending: Applied{}, Sent: Applied{}, Accepted: want.leftOut()}
-	found := parse(document)
+	found := mergepatch.Parse(document)
 	diff.clear(found, diff.set(found, want, last, r), last, r)
 
 	changed := fields{}
 	for _, change := range diff.Changes {
 		changed[change.pointer] = change.to
 	}
-	if body, err = overlay(live, changed); err != nil || len(changed) == 0 {
+	if body, err = mergepatch.Overlay(live, changed); err != nil || len(changed) == 0 {
 		return body, diff, err
 	}
 	body, implied, err := couple(r.couplings, live, body, want)
@@ -97,36 +96,19 @@ func diffOf[T any](live T, want settings, last Applied, r rules) (T, Diff, error
 
 // imply takes in the values that couplings have given. One may hold a field that was to be cleared where it is.
 func (d *Diff) imply(live parsed, implied fields, want settings) {
-	for _, pointer := range implied.pointers() {
-		from, _ := live.lookUp(pointer)
-		inside := func(change Change) bool { return within(change.pointer, pointer) }
+	for _, pointer := range implied.Pointers() {
+		from, _ := live.LookUp(pointer)
+		inside := func(change Change) bool { return mergepatch.Within(change.pointer, pointer) }
 		switch {
 		case sameJSON(from, implied[pointer]):
 			d.Changes = slices.DeleteFunc(d.Changes, inside)
 			for _, record := range []Applied{d.Pending, d.Sent} {
-				maps.DeleteFunc(record, func(entry, _ string) bool { return within(entry, pointer) && want.values[entry] == nil })
+				maps.DeleteFunc(record, func(entry, _ string) bool { return mergepatch.Within(entry, pointer) && want.values[entry] == nil })
 			}
 		case !slices.ContainsFunc(d.Changes, inside):
-			d.Implied = append(d.Implied, Change{Field: fieldName(pointer), pointer: pointer, from: from, to: implied[pointer]})
+			d.Implied = append(d.Implied, Change{Field: mergepatch.FieldName(pointer), pointer: pointer, from: from, to: implied[pointer]})
 		}
 	}
-}
-
-// overlay returns a copy of an SDK value with the fields set. A new resource gets all its settings this way,
-// since Azure's default for a field that is left out is not always the empty value.
-func overlay[T any](base T, values fields) (T, error) {
-	var result T
-	document, err := json.Marshal(base)
-	if err != nil {
-		return result, fmt.Errorf("encoding the request: %w", err)
-	}
-	if document, err = jsonpatch.MergePatch(document, values.nest()); err != nil {
-		return result, fmt.Errorf("setting the request's fields: %w", err)
-	}
-	if err := json.Unmarshal(document, &result); err != nil {
-		return result, fmt.Errorf("decoding the request: %w", err)
-	}
-	return result, nil
 }
 
 // applied returns the record of a resource that is created with the settings.
@@ -144,9 +126,9 @@ func (s settings) applied() Applied {
 // set adds the fields that differ from the settings. It returns their pointers as Azure spells them.
 func (d *Diff) set(live parsed, want settings, last Applied, r rules) []string {
 	var wanted []string
-	for _, pointer := range want.values.pointers() {
+	for _, pointer := range want.values.Pointers() {
 		value := want.values[pointer]
-		from, spelled := live.lookUp(pointer)
+		from, spelled := live.LookUp(pointer)
 		wanted = append(wanted, spelled)
 
 		if string(value) == null && from != nil {
@@ -160,7 +142,7 @@ func (d *Diff) set(live parsed, want settings, last Applied, r rules) []string {
 		if met {
 			continue
 		}
-		change := Change{Field: fieldName(pointer), pointer: spelled, from: from, to: value, hidden: want.patched[pointer]}
+		change := Change{Field: mergepatch.FieldName(pointer), pointer: spelled, from: from, to: value, hidden: want.patched[pointer]}
 		if r.fixed != nil && r.fixed(change) {
 			d.Fixed = append(d.Fixed, change)
 		} else {
@@ -183,11 +165,11 @@ func (d *Diff) patch(pointer string, live, value json.RawMessage, last string, m
 	switch {
 	case met:
 	case sent && !r.failed && !wasReturned && (live == nil || string(value) == null):
-		d.Accepted = append(d.Accepted, fieldName(pointer)+": differs from spec.patch (it was sent, and Azure does not show it)")
+		d.Accepted = append(d.Accepted, mergepatch.FieldName(pointer)+": differs from spec.patch (it was sent, and Azure does not show it)")
 		return true
 	// An entry that has left the manifest looks like one of AKS's, so an edited list is sent whatever Azure has.
 	case pointer == noProxyPointer && live != nil && !r.failed && (sent || last == "" || last == unsent) && contains(pointer, live, value):
-		d.Accepted = append(d.Accepted, fieldName(pointer)+": has entries beside those of spec.patch (AKS adds its own)")
+		d.Accepted = append(d.Accepted, mergepatch.FieldName(pointer)+": has entries beside those of spec.patch (AKS adds its own)")
 	default:
 		if sent && wasReturned {
 			d.Sent[pointer] = last
@@ -201,14 +183,14 @@ func (d *Diff) patch(pointer string, live, value json.RawMessage, last string, m
 // clear adds the fields that the manifest used to set and no longer does.
 func (d *Diff) clear(live parsed, wanted []string, last Applied, r rules) {
 	for _, pointer := range slices.Sorted(maps.Keys(last)) {
-		from, spelled := live.lookUp(pointer)
-		stillWanted := slices.ContainsFunc(wanted, func(other string) bool { return within(other, spelled) || within(spelled, other) })
+		from, spelled := live.LookUp(pointer)
+		stillWanted := slices.ContainsFunc(wanted, func(other string) bool { return mergepatch.Within(other, spelled) || mergepatch.Within(spelled, other) })
 		// The record holds leaves. An object in a leaf's place has fields that are not ours.
-		_, isObject := asObject(from)
-		if from == nil || (isObject && !isEntry(pointer)) || stillWanted || matches(pointer, "/tags/capstan-*", "/properties/tags/capstan-*") {
+		_, isObject := mergepatch.AsObject(from)
+		if from == nil || (isObject && !mergepatch.IsEntry(pointer)) || stillWanted || mergepatch.Matches(pointer, "/tags/capstan-*", "/properties/tags/capstan-*") {
 			continue
 		}
-		change := Change{Field: fieldName(spelled), pointer: spelled, from: from, to: r.cleared(pointer, from), hidden: last[pointer] != ""}
+		change := Change{Field: mergepatch.FieldName(spelled), pointer: spelled, from: from, to: r.cleared(pointer, from), hidden: last[pointer] != ""}
 		switch {
 		case satisfies(pointer, from, change.to):
 		case r.fixed != nil && r.fixed(change):
@@ -218,7 +200,7 @@ func (d *Diff) clear(live parsed, wanted []string, last Applied, r rules) {
 			d.Pending[pointer] = last[pointer]
 			// It stays on record until Azure shows it cleared, unless it was only left out, which Azure may ignore,
 			// or is a list that AKS fills again.
-			if (string(change.to) != null || isEntry(pointer)) && pointer != noProxyPointer {
+			if (string(change.to) != null || mergepatch.IsEntry(pointer)) && pointer != noProxyPointer {
 				d.Sent[pointer] = last[pointer]
 			}
 		}
@@ -231,9 +213,9 @@ func (r rules) cleared(pointer string, live json.RawMessage) json.RawMessage {
 	if value, known := r.defaults[pointer]; known {
 		return json.RawMessage(value)
 	}
-	_, isList := asList(live)
+	_, isList := mergepatch.AsList(live)
 	switch {
-	case isEntry(pointer):
+	case mergepatch.IsEntry(pointer):
 		return json.RawMessage(null)
 	case isList:
 		return json.RawMessage("[]")

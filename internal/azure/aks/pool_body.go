@@ -10,6 +10,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/mergepatch"
 )
 
 const (
@@ -87,7 +88,7 @@ func (s PoolSpec) withDeclared(before, inherited poolProperties) (poolProperties
 	if err != nil {
 		return poolProperties{}, err
 	}
-	pool, err := overlay(armcontainerservice.AgentPool{Properties: &inherited}, want.values)
+	pool, err := mergepatch.Overlay(armcontainerservice.AgentPool{Properties: &inherited}, want.values)
 	if err == nil {
 		pool, _, err = couple(poolCouplings, armcontainerservice.AgentPool{Properties: &before}, pool, want)
 	}
@@ -176,6 +177,6 @@ func writable(properties poolProperties) poolProperties {
 
 // withFields returns a copy of properties with the given fields set, or removed where they are null.
 func withFields(properties poolProperties, values fields) (poolProperties, error) {
-	pool, err := overlay(armcontainerservice.AgentPool{Properties: &properties}, values)
+	pool, err := mergepatch.Overlay(armcontainerservice.AgentPool{Properties: &properties}, values)
 	return value(pool.Properties), err
 }

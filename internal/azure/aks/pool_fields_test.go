@@ -15,6 +15,7 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/mergepatch"
 	"github.com/capstan-provider/capstan/test/azuresim"
 	"github.com/capstan-provider/capstan/test/azuretest"
 )
@@ -108,7 +109,7 @@ func (b *poolBench) converge(name string) (changed []string) {
 
 func poolField(pool Pool, path string) string {
 	document, _ := json.Marshal(pool.properties)
-	found, _ := parse(document).lookUp("/" + path)
+	found, _ := mergepatch.Parse(document).LookUp("/" + path)
 	return string(found)
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/mergepatch"
 )
 
 // ZonesField is Azure's name for a pool's zones.
@@ -122,26 +123,26 @@ func (s PoolSpec) usualInPool(cluster *Cluster, values fields, pointer string) b
 		return string(found) == strconv.Itoa(cluster.usualMaxPods())
 	case pointer == "/properties/vnetSubnetID":
 		return strings.EqualFold(string(found), strconv.Quote(s.DefaultSubnetID)) || cluster.inNodeGroup(found)
-	case matches(pointer, "/properties/kubeletConfig/*"):
+	case mergepatch.Matches(pointer, "/properties/kubeletConfig/*"):
 		// AKS returns only those that were set, and some are on by default.
 		return false
 	default:
-		return satisfies(pointer, nil, found) || matches(pointer, "/properties/tags/capstan-*", "/properties/count",
+		return satisfies(pointer, nil, found) || mergepatch.Matches(pointer, "/properties/tags/capstan-*", "/properties/count",
 			"/properties/orchestratorVersion", "/properties/minCount", "/properties/maxCount", taintsPointer)
 	}
 }
 
 // unusual names a pool's settings that are not at AKS's default. Those that are fixed at creation come first.
 func (s PoolSpec) unusual(cluster *Cluster, properties poolProperties) []string {
-	values := flatten(encoded(armcontainerservice.AgentPool{Properties: &properties}))
+	values := mergepatch.Flatten(encoded(armcontainerservice.AgentPool{Properties: &properties}))
 	var fixed, marks []string
-	for _, pointer := range values.pointers() {
+	for _, pointer := range values.Pointers() {
 		switch {
 		case s.usualInPool(cluster, values, pointer):
-		case isEntry(pointer):
-			marks = append(marks, fieldName(pointer))
+		case mergepatch.IsEntry(pointer):
+			marks = append(marks, mergepatch.FieldName(pointer))
 		default:
-			fixed = append(fixed, fieldName(pointer))
+			fixed = append(fixed, mergepatch.FieldName(pointer))
 		}
 	}
 	for _, taint := range properties.NodeTaints {
@@ -150,7 +151,7 @@ func (s PoolSpec) unusual(cluster *Cluster, properties poolProperties) []string 
 	return append(fixed, marks...)
 }
 
-func taintField(key string) string { return fieldName(taintsPointer) + "." + key }
+func taintField(key string) string { return mergepatch.FieldName(taintsPointer) + "." + key }
 
 // Undeclared returns those of the fields that the manifests do not set.
 func (s PoolSpec) Undeclared(names []string) []string {
@@ -158,7 +159,7 @@ func (s PoolSpec) Undeclared(names []string) []string {
 	want, _ := s.declared()
 	var declared []string
 	for pointer := range want.values {
-		declared = append(declared, fieldName(pointer))
+		declared = append(declared, mergepatch.FieldName(pointer))
 	}
 	for _, taint := range s.Spec.NodeTaints {
 		declared = append(declared, taintField(taint.Key))

@@ -1,7 +1,6 @@
 package aks
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/mergepatch"
 )
 
 // ShapeHash identifies a shape by what it asks of Azure: letter case, the order of zones and spelt-out
@@ -23,7 +22,7 @@ func ShapeHash(shape infrav1.AKSMachineShape) (string, error) {
 		return "", err
 	}
 	var canonical strings.Builder
-	for _, pointer := range want.values.pointers() {
+	for _, pointer := range want.values.Pointers() {
 		value := strings.ToLower(string(want.values[pointer]))
 		offByDefault := value == "false" && strings.HasPrefix(pointer, "/properties/enable")
 		if !offByDefault && value != `"linux"` {
@@ -58,7 +57,7 @@ func shapeSettings(shape infrav1.AKSMachineShape) (settings, error) {
 	if err := setSpot(&properties, shape.Spot); err != nil {
 		return settings{}, err
 	}
-	want, err := settingsOf(armcontainerservice.AgentPool{Properties: &properties}, rawPatch(shape.Patch), maxPoolPatchBytes, refusedInShapePatch())
+	want, err := settingsOf(armcontainerservice.AgentPool{Properties: &properties}, mergepatch.Raw(shape.Patch), maxPoolPatchBytes, refusedInShapePatch())
 	if err != nil {
 		return settings{}, fmt.Errorf("in the machine shape, %w", err)
 	}
@@ -102,13 +101,6 @@ func kubeletConfig(kubelet *infrav1.AKSKubelet) *armcontainerservice.KubeletConf
 		ContainerLogMaxFiles:  kubelet.ContainerLogMaxFiles,
 		PodMaxPids:            kubelet.PodMaxPids,
 	}
-}
-
-func rawPatch(patch *runtime.RawExtension) json.RawMessage {
-	if patch == nil {
-		return nil
-	}
-	return patch.Raw
 }
 
 func refusedInAnyPoolPatch() map[string]string {

@@ -11,6 +11,7 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/mergepatch"
 )
 
 const (
@@ -136,7 +137,7 @@ func (s PoolSpec) shapePointers(pool Pool) []string {
 	if s.Shape != nil {
 		want, err := shapeSettings(*s.Shape)
 		if hash, _ := ShapeHash(*s.Shape); err == nil && hash == pool.Shape {
-			return want.values.pointers()
+			return want.values.Pointers()
 		}
 	}
 	var pointers []string
@@ -203,7 +204,7 @@ func (s PoolSpec) settings(taints []string) (settings, error) {
 			DrainTimeoutInMinutes:     s.Spec.Upgrade.DrainTimeoutMinutes,
 			NodeSoakDurationInMinutes: s.Spec.Upgrade.NodeSoakMinutes,
 		},
-	}}, rawPatch(s.Spec.Patch), maxPoolPatchBytes, refusedInPoolPatch())
+	}}, mergepatch.Raw(s.Spec.Patch), maxPoolPatchBytes, refusedInPoolPatch())
 }
 
 // taints returns the list that the pool should have, and the record's entries for the live ones that leave it.
@@ -241,5 +242,5 @@ func parseTaint(text string) infrav1.AKSTaint {
 }
 
 func taintEntry(key, effect string) string {
-	return appliedTaint + escapeKey.Replace(key) + ":" + effect
+	return appliedTaint + mergepatch.Escape(key) + ":" + effect
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/mergepatch"
 	"github.com/capstan-provider/capstan/internal/drift"
 )
 
@@ -27,10 +28,10 @@ func (s PoolSpec) Preview(revision int, predecessor *Pool, change PoolChange) (P
 
 func newFields(document json.RawMessage, except ...string) []drift.Difference {
 	var differences []drift.Difference
-	values := flatten(document)
-	for _, pointer := range values.pointers() {
-		if !matches(pointer, except...) && string(values[pointer]) != "[]" {
-			differences = append(differences, drift.Difference{Field: fieldName(pointer), Want: values[pointer]})
+	values := mergepatch.Flatten(document)
+	for _, pointer := range values.Pointers() {
+		if !mergepatch.Matches(pointer, except...) && string(values[pointer]) != "[]" {
+			differences = append(differences, drift.Difference{Field: mergepatch.FieldName(pointer), Want: values[pointer]})
 		}
 	}
 	return differences
@@ -71,7 +72,7 @@ func (c *Cluster) AddressesPerNode(pool Pool) map[string]int32 {
 func (s ClusterSpec) Foreseen() *Cluster {
 	// The spec has been found valid.
 	want, _ := s.settings()
-	model, _ := overlay(armcontainerservice.ManagedCluster{}, want.values)
+	model, _ := mergepatch.Overlay(armcontainerservice.ManagedCluster{}, want.values)
 	return clusterOf(withProperties(&model))
 }
 

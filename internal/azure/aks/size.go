@@ -1,7 +1,6 @@
 package aks
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validation"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure/mergepatch"
 )
 
 // The limits that docs/limits.md states.
@@ -23,13 +23,8 @@ const (
 	maxClusterBytes   = 512 * kib
 	maxPoolPatchBytes = 256 * kib
 
-	// A managed cluster has a few hundred fields, less than 10 levels down, and Azure allows it 50 tags.
-	maxPatchDepth  = 16
-	maxPatchFields = 1000
-	maxPatchValues = 5000
-
-	// maxRecordBytes is half of what all annotations may take, so that a manifest can swap every field for another.
-	maxRecordBytes = validation.TotalAnnotationSizeLimitB / 2
+	// maxRecordBytes bounds the names of all fields, as it does those of a patch.
+	maxRecordBytes = mergepatch.MaxNameBytes
 	// entryBytes is what a field takes in Capstan's annotations beside its name: punctuation and digests.
 	entryBytes = 40
 	// The reserves are for Capstan's other annotations. One of a pool's lists up to 1,000 nodes that are being deleted.
@@ -40,65 +35,6 @@ const (
 	maxAddons, maxAddonName = 62, 128
 )
 
-// checkPatchSize stops at the first limit that is passed. It comes before all other work on a patch, which costs more.
-func checkPatchSize(patch []byte, maxBytes int) error {
-	refuse := func(format string, limit int) error {
-		return &PatchError{Field: "its value", Problem: fmt.Sprintf(format+": make it smaller", limit)}
-	}
-	if len(patch) > maxBytes {
-		return refuse("is larger than %d KiB", maxBytes/kib)
-	}
-	// Keys are tokens too. open holds each enclosing object or list, and whether a key comes next in it.
-	type container struct{ object, keyNext bool }
-	var open []container
-	values := 0
-	for decoder := json.NewDecoder(bytes.NewReader(patch)); ; {
-		token, err := decoder.Token()
-		if err != nil {
-			break
-		}
-		if token == json.Delim('}') || token == json.Delim(']') {
-			open = open[:len(open)-1]
-			continue
-		}
-		if last := len(open) - 1; last >= 0 && open[last].object {
-			if open[last].keyNext = !open[last].keyNext; !open[last].keyNext {
-				continue
-			}
-		}
-		if _, opens := token.(json.Delim); opens {
-			open = append(open, container{object: token == json.Delim('{'), keyNext: true})
-		}
-		if len(open) > maxPatchDepth {
-			return refuse("is nested more than %d levels deep", maxPatchDepth)
-		}
-		if values++; values > maxPatchValues {
-			return refuse("holds more than %d values", maxPatchValues)
-		}
-	}
-	// A pointer repeats the keys above it, so they are added up before any is built.
-	switch fields, size := measure(patch, 0); {
-	case fields > maxPatchFields:
-		return refuse("sets more than %d fields", maxPatchFields)
-	case size > maxRecordBytes:
-		return refuse("has field names that take more than %d KiB", maxRecordBytes/kib)
-	}
-	return nil
-}
-
-// measure returns how many leaves a value has, and the length of their pointers, given that of its own.
-func measure(value json.RawMessage, pointer int) (leaves, size int) {
-	object, _ := asObject(value)
-	if len(object) == 0 {
-		return 1, pointer
-	}
-	for key, child := range object {
-		childLeaves, childSize := measure(child, pointer+1+len(key))
-		leaves, size = leaves+childLeaves, size+childSize
-	}
-	return leaves, size
-}
-
 // CheckClusterSize returns why an object with these settings and annotations could not be worked on or saved.
 // It finds no other fault.
 func CheckClusterSize(settings infrav1.AKSClusterSettings, annotations map[string]string) error {
@@ -108,7 +44,7 @@ func CheckClusterSize(settings infrav1.AKSClusterSettings, annotations map[strin
 
 // Fit is CheckClusterSize for the whole spec. It also returns the stored record, less what must go to make room for the spec's.
 func (s ClusterSpec) Fit(stored Applied, annotations map[string]string) (Applied, error) {
-	if err := checkPatchSize(rawPatch(s.Patch), maxClusterBytes); err != nil {
+	if err := patchRules(nil).CheckSize(mergepatch.Raw(s.Patch), maxClusterBytes); err != nil {
 		return stored, err
 	}
 	// What was read from JSON always marshals.
@@ -119,16 +55,16 @@ func (s ClusterSpec) Fit(stored Applied, annotations map[string]string) (Applied
 	if err := checkAddons(want); err != nil {
 		return stored, err
 	}
-	return fitRecord(stored, want.values.pointers(), room(annotations)-clusterReserve)
+	return fitRecord(stored, want.values.Pointers(), room(annotations)-clusterReserve)
 }
 
 func checkAddons(want settings) error {
 	enabled := 0
-	for _, pointer := range want.values.pointers() {
-		if !matches(pointer, "/properties/addonProfiles/*/enabled") || string(want.values[pointer]) != "true" {
+	for _, pointer := range want.values.Pointers() {
+		if !mergepatch.Matches(pointer, "/properties/addonProfiles/*/enabled") || string(want.values[pointer]) != "true" {
 			continue
 		}
-		name := unescapeKey.Replace(strings.Split(pointer, "/")[3])
+		name := mergepatch.Unescape(strings.Split(pointer, "/")[3])
 		if name == "" || name == "cluster" || name == "kubelet" || utf8.RuneCountInString(name) > maxAddonName {
 			return fmt.Errorf("AKS has no add-on named %.40q: remove it", name)
 		}
@@ -141,10 +77,10 @@ func checkAddons(want settings) error {
 
 // CheckPoolSize is CheckClusterSize for a pool.
 func CheckPoolSize(spec infrav1.AKSMachinePoolSpec, annotations map[string]string) error {
-	if err := checkPatchSize(rawPatch(spec.Patch), maxPoolPatchBytes); err != nil {
+	if err := patchRules(nil).CheckSize(mergepatch.Raw(spec.Patch), maxPoolPatchBytes); err != nil {
 		return err
 	}
-	if err := checkPatchSize(rawPatch(value(spec.Machine).Patch), maxPoolPatchBytes); err != nil {
+	if err := patchRules(nil).CheckSize(mergepatch.Raw(value(spec.Machine).Patch), maxPoolPatchBytes); err != nil {
 		return fmt.Errorf("in the machine shape, %w", err)
 	}
 	return PoolSpec{Spec: spec, Shape: spec.Machine}.Fit(annotations).unfit
@@ -154,13 +90,13 @@ func CheckPoolSize(spec infrav1.AKSMachinePoolSpec, annotations map[string]strin
 // spec's own. If that is not enough, the spec is invalid.
 func (s PoolSpec) Fit(annotations map[string]string) PoolSpec {
 	own, _ := s.settings(nil)
-	entries := own.values.pointers()
+	entries := own.values.Pointers()
 	for _, taint := range s.Spec.NodeTaints {
 		entries = append(entries, taintEntry(taint.Key, taint.Effect))
 	}
 	if s.Shape != nil {
 		shape, _ := shapeSettings(*s.Shape)
-		for _, pointer := range shape.values.pointers() {
+		for _, pointer := range shape.values.Pointers() {
 			entries = append(entries, appliedShape+pointer)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
+	"github.com/capstan-provider/capstan/internal/azure/mergepatch"
 	"github.com/capstan-provider/capstan/internal/drift"
 )
 
@@ -21,7 +22,7 @@ const noProxyPointer = "/properties/httpProxyConfig/noProxy"
 
 // equivalent is satisfies for lists that Azure may have rid of duplicates.
 func equivalent(pointer string, live, want json.RawMessage) bool {
-	if _, isList := asList(want); isList && live != nil {
+	if _, isList := mergepatch.AsList(want); isList && live != nil {
 		return contains(pointer, live, want) &&
 			allMatch(items(live), items(want), func(found, item json.RawMessage) bool { return satisfies(pointer, found, item) })
 	}
@@ -34,7 +35,7 @@ func contains(pointer string, live, want json.RawMessage) bool {
 }
 
 func items(value json.RawMessage) []json.RawMessage {
-	list, _ := asList(value)
+	list, _ := mergepatch.AsList(value)
 	return list
 }
 
@@ -42,8 +43,8 @@ func items(value json.RawMessage) []json.RawMessage {
 // wins, and within it the key that sorts last. A patched tag whose value is lost stays among the patched.
 func (s settings) foldTags() {
 	winners := map[string]string{}
-	for _, pointer := range s.values.pointers() {
-		if !matches(pointer, "/tags/*", "/properties/tags/*") {
+	for _, pointer := range s.values.Pointers() {
+		if !mergepatch.Matches(pointer, "/tags/*", "/properties/tags/*") {
 			continue
 		}
 		winner, loser := pointer, winners[strings.ToLower(pointer)]
@@ -62,11 +63,11 @@ func (s settings) foldTags() {
 func (s settings) leftOut() []string {
 	var texts []string
 	for _, pointer := range s.retired {
-		texts = append(texts, fieldName(pointer)+": left out, since AKS no longer has it")
+		texts = append(texts, mergepatch.FieldName(pointer)+": left out, since AKS no longer has it")
 	}
 	for _, pointer := range slices.Sorted(maps.Keys(s.patched)) {
 		if _, kept := s.values[pointer]; !kept {
-			texts = append(texts, fieldName(pointer)+": left out, since Azure takes it for another tag of spec.patch")
+			texts = append(texts, mergepatch.FieldName(pointer)+": left out, since Azure takes it for another tag of spec.patch")
 		}
 	}
 	return texts

@@ -8,6 +8,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+
+	"github.com/capstan-provider/capstan/internal/azure/mergepatch"
 )
 
 const (
@@ -52,7 +54,7 @@ func (p *ClusterPlan) planPassword(last Applied) {
 	p.body.Properties.WindowsProfile.AdminPassword = &password.text
 	if entry != password.Digest {
 		p.Changes = append(p.Changes, Change{
-			Field: fieldName(passwordPointer), pointer: passwordPointer, from: json.RawMessage(`"unknown"`), to: json.RawMessage(`"the Secret's"`),
+			Field: mergepatch.FieldName(passwordPointer), pointer: passwordPointer, from: json.RawMessage(`"unknown"`), to: json.RawMessage(`"the Secret's"`),
 		})
 	}
 }

@@ -26,6 +26,7 @@ type Client struct {
 	nics     *azure.Inventory[NIC]
 	sets     *azure.Inventory[AvailabilitySet]
 	catalogs *azure.SharedReads[*catalog]
+	images   *azure.SharedReads[imageTraits]
 
 	// setUses holds each availability set that was asked for, by lower-case ID.
 	setUses map[string]*setUse
@@ -49,6 +50,7 @@ func newClient(session *azure.Session) (*Client, error) {
 		setAPI:   factory.NewAvailabilitySetsClient(),
 		skus:     factory.NewResourceSKUsClient(),
 		catalogs: azure.NewSharedReads[*catalog](session, catalogLifetime),
+		images:   azure.NewSharedReads[imageTraits](session, imageLifetime),
 	}
 	c.vms = azure.NewInventory(session, azure.Source[VM]{Get: c.getVM, List: c.listVMs, Settled: VM.settled, APIVersion: resources.ComputeAPIVersion})
 	// Network interfaces are not read at rest, so a list of them would never pay.

@@ -47,6 +47,10 @@ func (c *Client) EnsureNIC(ctx context.Context, spec VMSpec) (NIC, error) {
 	if found && (nic.Succeeded() || !nic.Settled() || !azure.OwnedBy(nic.Tags, azure.Tag(spec.Tags, azure.OwnerTagKey))) {
 		return nic, nil
 	}
+	body, err := patched(nicBody(spec), spec.Shape, nicPatch)
+	if err != nil {
+		return NIC{}, err
+	}
 	// Azure's reply usually shows the interface as finished, with its address, which saves a read.
 	var response *http.Response
 	state, err := c.session.Write(ctx, azure.Write{Method: http.MethodPut, ID: id, Digest: spec.SubnetID}, func() error {
@@ -54,7 +58,7 @@ func (c *Client) EnsureNIC(ctx context.Context, spec VMSpec) (NIC, error) {
 		if !found {
 			ctx = policy.WithHTTPHeader(ctx, http.Header{"If-None-Match": {"*"}})
 		}
-		_, err := c.nicAPI.BeginCreateOrUpdate(ctx, spec.Group, NICName(spec.Name), nicBody(spec), nil)
+		_, err := c.nicAPI.BeginCreateOrUpdate(ctx, spec.Group, NICName(spec.Name), body, nil)
 		return err
 	})
 	if err != nil {

@@ -18,6 +18,8 @@ import (
 const (
 	// catalogLifetime is long because a region's offer rarely changes and its list runs to megabytes.
 	catalogLifetime = 6 * time.Hour
+	// closedLifetime is how soon a size that was closed is looked at again, since someone may be getting it opened.
+	closedLifetime = 10 * time.Minute
 	// leastFaultDomains is what every region with availability sets allows.
 	leastFaultDomains = 2
 )
@@ -61,6 +63,9 @@ type catalog struct {
 // Size describes a VM size, named in any letter case. It returns an *UnknownSizeError if the region lacks it.
 func (c *Client) Size(ctx context.Context, location, name string) (Size, error) {
 	offer, err := c.catalog(ctx, location)
+	if err == nil && offer.sizes[strings.ToLower(name)].Closed {
+		offer, err = c.catalogWithin(ctx, location, closedLifetime)
+	}
 	if err != nil {
 		return Size{}, err
 	}
@@ -81,11 +86,15 @@ func (c *Client) Zones(ctx context.Context, location string) ([]string, error) {
 }
 
 func (c *Client) catalog(ctx context.Context, location string) (*catalog, error) {
+	return c.catalogWithin(ctx, location, catalogLifetime)
+}
+
+func (c *Client) catalogWithin(ctx context.Context, location string, age time.Duration) (*catalog, error) {
 	region := azure.Location(location)
 	if region == "" {
 		return nil, azure.ErrNoLocation
 	}
-	return c.catalogs.Get(ctx, region, c.session.Now().Add(-catalogLifetime), func(ctx context.Context) (*catalog, error) {
+	return c.catalogs.Get(ctx, region, c.session.Now().Add(-age), func(ctx context.Context) (*catalog, error) {
 		return c.readCatalog(ctx, region)
 	})
 }
@@ -129,6 +138,9 @@ func (c *catalog) add(sku *armcompute.ResourceSKU) {
 		size.Closed = slices.ContainsFunc(sku.Restrictions, func(restriction *armcompute.ResourceSKURestrictions) bool {
 			return ptr.Deref(restriction.Type, "") == armcompute.ResourceSKURestrictionsTypeLocation
 		})
+		if size.Closed {
+			size.Zones = nil
+		}
 		c.zones = append(c.zones, size.Zones...)
 		c.sizes[strings.ToLower(name)] = size
 	}

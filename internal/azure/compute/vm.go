@@ -141,7 +141,8 @@ func (c *Client) RetryVM(ctx context.Context, group, name, ownerTag string) erro
 }
 
 func (c *Client) resubmitVM(ctx context.Context, group, name, ownerTag string) error {
-	response, err := c.vmAPI.Get(ctx, group, name, nil)
+	// A patch may have set user data, which Azure returns only when asked to.
+	response, err := c.vmAPI.Get(ctx, group, name, &armcompute.VirtualMachinesClientGetOptions{Expand: new(armcompute.InstanceViewTypesUserData)})
 	if err != nil {
 		c.session.Invalidate(c.VMID(group, name))
 		return fmt.Errorf("reading VM %s: %w", name, err)

@@ -21,6 +21,10 @@ import (
 const (
 	adminUsername = "capstan"
 
+	defaultEvictionPolicy  = "Delete"
+	defaultOSDiskCaching   = "ReadWrite"
+	defaultDataDiskCaching = "None"
+
 	// Cluster API's reference images, with one version for each Kubernetes release
 	// (azure/defaults.go in kubernetes-sigs/cluster-api-provider-azure).
 	referenceGallery = "ClusterAPI-f72ceb4f-5159-4c26-a0fe-2ea738f0d019"
@@ -73,12 +77,12 @@ func (c *Client) vmBody(spec VMSpec) (armcompute.VirtualMachine, error) {
 		}
 	}
 	if spot := spec.Shape.Spot; spot != nil {
-		price, err := strconv.ParseFloat(cmp.Or(spot.MaxPrice, "-1"), 64)
+		price, err := maxPrice(spot)
 		if err != nil {
 			return armcompute.VirtualMachine{}, fmt.Errorf("reading spot.maxPrice: %w", err)
 		}
 		properties.Priority = new(armcompute.VirtualMachinePriorityTypesSpot)
-		properties.EvictionPolicy = new(armcompute.VirtualMachineEvictionPolicyTypes(cmp.Or(spot.EvictionPolicy, "Delete")))
+		properties.EvictionPolicy = new(armcompute.VirtualMachineEvictionPolicyTypes(cmp.Or(spot.EvictionPolicy, defaultEvictionPolicy)))
 		properties.BillingProfile = &armcompute.BillingProfile{MaxPrice: &price}
 	}
 
@@ -92,7 +96,15 @@ func (c *Client) vmBody(spec VMSpec) (armcompute.VirtualMachine, error) {
 	if spec.Zone != "" {
 		vm.Zones = []*string{&spec.Zone}
 	}
-	return vm, nil
+	return patched(vm, spec.Shape, vmPatch)
+}
+
+func maxPrice(spot *infrav1.MachineSpot) (float64, error) {
+	return strconv.ParseFloat(cmp.Or(spot.MaxPrice, "-1"), 64)
+}
+
+func imageOf(shape infrav1.CapstanMachineShape) infrav1.MachineImage {
+	return ptr.Deref(shape.Image, infrav1.MachineImage{Gallery: &infrav1.GalleryImage{Name: referenceGallery, Image: referenceImage}})
 }
 
 func (c *Client) image(spec VMSpec) (*armcompute.ImageReference, *armcompute.Plan, error) {
@@ -100,7 +112,7 @@ func (c *Client) image(spec VMSpec) (*armcompute.ImageReference, *armcompute.Pla
 	if err != nil {
 		return nil, nil, err
 	}
-	image := ptr.Deref(spec.Shape.Image, infrav1.MachineImage{Gallery: &infrav1.GalleryImage{Name: referenceGallery, Image: referenceImage}})
+	image := imageOf(spec.Shape)
 
 	switch gallery, market := image.Gallery, image.Marketplace; {
 	case market != nil:
@@ -170,7 +182,7 @@ func osDisk(spec VMSpec) *armcompute.OSDisk {
 		}
 		return disk
 	}
-	disk.Caching = new(cmp.Or(armcompute.CachingTypes(wanted.Caching), armcompute.CachingTypesReadWrite))
+	disk.Caching = new(cmp.Or(armcompute.CachingTypes(wanted.Caching), defaultOSDiskCaching))
 	disk.ManagedDisk = managedDisk(spec.Size, wanted.StorageAccountType, wanted.DiskEncryptionSetID)
 	return disk
 }
@@ -184,19 +196,22 @@ func dataDisks(spec VMSpec) []*armcompute.DataDisk {
 			DiskSizeGB:   &wanted.SizeGiB,
 			CreateOption: new(armcompute.DiskCreateOptionTypesEmpty),
 			DeleteOption: new(armcompute.DiskDeleteOptionTypesDelete),
-			Caching:      new(cmp.Or(armcompute.CachingTypes(wanted.Caching), armcompute.CachingTypesNone)),
+			Caching:      new(cmp.Or(armcompute.CachingTypes(wanted.Caching), defaultDataDiskCaching)),
 			ManagedDisk:  managedDisk(spec.Size, wanted.StorageAccountType, wanted.DiskEncryptionSetID),
 		})
 	}
 	return disks
 }
 
-func managedDisk(size Size, accountType string, encryptionSet infrav1.ResourceID) *armcompute.ManagedDiskParameters {
-	best := armcompute.StorageAccountTypesStandardSSDLRS
-	if size.PremiumStorage {
-		best = armcompute.StorageAccountTypesPremiumLRS
+func (s Size) bestDisk() armcompute.StorageAccountTypes {
+	if s.PremiumStorage {
+		return armcompute.StorageAccountTypesPremiumLRS
 	}
-	disk := &armcompute.ManagedDiskParameters{StorageAccountType: new(cmp.Or(armcompute.StorageAccountTypes(accountType), best))}
+	return armcompute.StorageAccountTypesStandardSSDLRS
+}
+
+func managedDisk(size Size, accountType string, encryptionSet infrav1.ResourceID) *armcompute.ManagedDiskParameters {
+	disk := &armcompute.ManagedDiskParameters{StorageAccountType: new(cmp.Or(armcompute.StorageAccountTypes(accountType), size.bestDisk()))}
 	if encryptionSet != "" {
 		disk.DiskEncryptionSet = &armcompute.DiskEncryptionSetParameters{ID: new(string(encryptionSet))}
 	}

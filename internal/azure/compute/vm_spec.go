@@ -45,11 +45,13 @@ func (s VMSpec) Validate() error {
 	shape, size := s.Shape, s.Size
 	inSet := s.AvailabilitySet != ""
 
+	refuse(size.Closed,
+		"%s: choose another size or region, or ask Azure support for access", fmt.Sprintf("%s does not offer %s to this subscription", s.Location, size.Name))
 	refuse(inSet && shape.Spot != nil,
 		"Azure refuses Spot VMs in an availability set (%s): remove spot, or do not use a set", s.AvailabilitySet)
 	refuse(inSet && s.Zone != "",
 		"a VM cannot be in both zone %s and an availability set: remove the failure domain or the placement", s.Zone)
-	refuse(s.Zone != "" && !slices.Contains(size.Zones, s.Zone),
+	refuse(s.Zone != "" && !size.Closed && !slices.Contains(size.Zones, s.Zone),
 		"%s: choose another zone or size", fmt.Sprintf("%s offers %s in zones %v, not in zone %s", s.Location, size.Name, size.Zones, s.Zone))
 	refuse(ptr.Deref(shape.Network.AcceleratedNetworking, false) && !size.AcceleratedNetworking,
 		"%s has no accelerated networking: remove network.acceleratedNetworking or choose another size", size.Name)
@@ -69,8 +71,11 @@ func (s VMSpec) Validate() error {
 		"%s: make the bootstrap config smaller", fmt.Sprintf("the bootstrap data is %d bytes and Azure takes %d", len(s.BootstrapData), maxCustomDataBytes))
 	refuse(len(s.Tags) > maxTags,
 		"%s: remove some", fmt.Sprintf("the cluster's, the machine's and Capstan's tags come to %d and Azure takes %d", len(s.Tags), maxTags))
-	if _, err := s.imageVersion(); err != nil {
-		problems = append(problems, err.Error())
+	_, versionErr := s.imageVersion()
+	_, vmErr := vmPatch(shape)
+	_, nicErr := nicPatch(shape)
+	if err := errors.Join(versionErr, vmErr, nicErr); err != nil {
+		problems = append(problems, strings.Split(err.Error(), "\n")...)
 	}
 
 	if len(problems) == 0 {

@@ -44,7 +44,7 @@ func TestEachSettingReachesAzure(t *testing.T) {
 		"data":     {shape{DataDisks: []infrav1.MachineDataDisk{{Name: "etcd", SizeGiB: 256}}}, []string{`"name":"data_data-etcd"`, `"lun":0`, `"diskSizeGB":256`}},
 		"spot":     {shape{Spot: &infrav1.MachineSpot{MaxPrice: "0.05"}}, []string{`"priority":"Spot"`, `"maxPrice":0.05`, `"evictionPolicy":"Delete"`}},
 		"identity": {shape{UserAssignedIdentityIDs: []infrav1.ResourceID{identity}}, []string{`"type":"UserAssigned"`, string(identity)}},
-		"trusted": {shape{TrustedLaunch: &infrav1.MachineTrustedLaunch{SecureBoot: new(false)}, EncryptionAtHost: new(true)},
+		"trusted": {shape{Image: marketplace("s"), TrustedLaunch: &infrav1.MachineTrustedLaunch{SecureBoot: new(false)}, EncryptionAtHost: new(true)},
 			[]string{`"securityType":"TrustedLaunch"`, `"secureBootEnabled":false`, `"vTpmEnabled":true`, `"encryptionAtHost":true`}},
 		"network": {shape{Network: infrav1.MachineNetwork{AcceleratedNetworking: new(false), IPForwarding: new(true)}},
 			[]string{`"enableAcceleratedNetworking":false`, `"enableIPForwarding":true`}},
