@@ -50,6 +50,8 @@ var reviewed = []string{
 	"new rule has(self.zoneName) == has(oldSelf.zoneName) && (!has(self.zoneName) || self.zoneName == oldSelf.zoneName)",
 	// This is one half of a released rule, which also refused nodeSubnet.securityRules.
 	"new rule has(self.apiServer) || !has(self.network) || !has(self.network.managed) || !has(self.network.managed.controlPlaneSubnet)",
+	// No released machine has a patch.
+	"new rule has(self.patch) ? has(oldSelf.patch) && self.patch == oldSelf.patch : !has(oldSelf.patch)",
 }
 
 func readCRDs(t *testing.T, dir string) map[string]*crd {
