@@ -10,6 +10,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/internal/azure/mergepatch"
 )
 
 const (
@@ -62,7 +63,7 @@ func newCluster(ref ClusterRef, spec ClusterSpec, system PoolSpec) (armcontainer
 	if err != nil {
 		return armcontainerservice.ManagedCluster{}, err
 	}
-	body, err := overlay(armcontainerservice.ManagedCluster{
+	body, err := mergepatch.Overlay(armcontainerservice.ManagedCluster{
 		Location: &spec.Location,
 		Identity: &armcontainerservice.ManagedClusterIdentity{Type: new(armcontainerservice.ResourceIdentityTypeSystemAssigned)},
 		SKU: &armcontainerservice.ManagedClusterSKU{
@@ -91,10 +92,10 @@ func newCluster(ref ClusterRef, spec ClusterSpec, system PoolSpec) (armcontainer
 		return body, err
 	}
 	properties.AgentPoolProfiles = []*armcontainerservice.ManagedClusterAgentPoolProfile{profile}
-	// AKS needs the gateway on the subnet of each pool.
-	if network := properties.NetworkProfile; network.OutboundType == nil && spec.leavesByNATGateway(want) &&
+	// AKS needs the gateway or the route table on the subnet of each pool.
+	if network, outbound := properties.NetworkProfile, spec.networkOutbound(want); network.OutboundType == nil && outbound != "" &&
 		azure.SameID(value(profile.VnetSubnetID), system.DefaultSubnetID) {
-		network.OutboundType = new(natOutbound)
+		network.OutboundType = &outbound
 	}
 	body, _, err = couple(clusterCouplings, armcontainerservice.ManagedCluster{}, body, want)
 	return body, err
