@@ -24,6 +24,11 @@ const (
 	ManagedClusterStoppedReason = "ManagedClusterStopped"
 	// ControlPlaneUpgradingReason means that Azure is upgrading the control plane. Pools follow afterwards. Wait.
 	ControlPlaneUpgradingReason = "ControlPlaneUpgrading"
+	// ControlPlaneOutdatedReason means that the control plane is older than spec.version, and that no upgrade is
+	// running. If it lasts, read Ready.
+	ControlPlaneOutdatedReason = "ControlPlaneOutdated"
+	// ControlPlaneSettledReason means that no upgrade of the control plane is running or due. There is nothing to do.
+	ControlPlaneSettledReason = "ControlPlaneSettled"
 	// MinorVersionSkippedReason means that spec.version is more than one minor version ahead of the cluster.
 	// Set it to each version in the message in turn.
 	MinorVersionSkippedReason = "MinorVersionSkipped"

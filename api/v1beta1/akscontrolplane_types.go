@@ -67,7 +67,7 @@ type AKSControlPlaneSpec struct {
 
 // AKSControlPlaneStatus is what Capstan last saw of the managed cluster.
 type AKSControlPlaneStatus struct {
-	// conditions are Ready, Available, KubeconfigReady, AzureDiffers, FieldsIgnored, Deleting, Paused and Reconciling.
+	// conditions are Ready, Available, KubeconfigReady, RollingOut, AzureDiffers, FieldsIgnored, Deleting, Paused and Reconciling.
 	// +optional
 	// +listType=map
 	// +listMapKey=type

@@ -1,6 +1,9 @@
 package v1beta1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+)
 
 // AKSMachineFinalizer holds an AKSMachine until its node has left Azure.
 const AKSMachineFinalizer = "capstan.cluster.x-k8s.io/aksmachine"
@@ -40,6 +43,21 @@ type AKSMachineStatus struct {
 	// initialization tells Cluster API that the node exists.
 	// +optional
 	Initialization Initialization `json:"initialization,omitempty,omitzero"`
+
+	// addresses are the Node's host name and addresses.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	Addresses []clusterv1.MachineAddress `json:"addresses,omitempty"`
+
+	// failureDomain is the zone that the node is in.
+	// +optional
+	// +kubebuilder:validation:MaxLength=256
+	FailureDomain string `json:"failureDomain,omitempty"`
+
+	// interruptible is true for a Spot node. Cluster API labels the Node accordingly.
+	// +optional
+	Interruptible *bool `json:"interruptible,omitempty"`
 
 	// observedGeneration is the generation that this status describes.
 	// +optional

@@ -25,10 +25,12 @@ const (
 	// AgentPoolUpgradingReason means that AKS is rolling the nodes to another version or image. Wait.
 	AgentPoolUpgradingReason = "AgentPoolUpgrading"
 	// AgentPoolReplacingReason means that the shape changed, and a new agent pool is taking over from the old one.
-	// Wait. If the old pool's drain lasts, read Deleting.
+	// Wait. If the old pool's drain lasts, read Deleting. To replace fewer nodes at once, set spec.replacement.maxSurge.
 	AgentPoolReplacingReason = "AgentPoolReplacing"
 	// AgentPoolSettledReason means that no replacement or upgrade is under way. There is nothing to do.
 	AgentPoolSettledReason = "AgentPoolSettled"
+	// NotScalingDownReason means that the pool is not removing nodes to get down to its replicas. There is nothing to do.
+	NotScalingDownReason = "NotScalingDown"
 	// AgentPoolStoppedReason means that someone stopped the agent pool in Azure, so Capstan does not change it.
 	// Start it with az aks nodepool start.
 	AgentPoolStoppedReason = "AgentPoolStopped"

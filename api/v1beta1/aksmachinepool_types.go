@@ -1,8 +1,10 @@
 package v1beta1
 
 import (
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
@@ -17,6 +19,9 @@ const (
 	// InheritedFieldsAnnotation lists the settings that an adopted agent pool has and its manifest omits. Capstan
 	// maintains it. If the agent pool is gone, remove it to have one made without those settings.
 	InheritedFieldsAnnotation = "capstan.cluster.x-k8s.io/inherited-fields"
+
+	// OutdatedTaint is on the Nodes that a replacement in batches has yet to drain. Its effect is PreferNoSchedule.
+	OutdatedTaint = "capstan.cluster.x-k8s.io/outdated"
 )
 
 // AKSPoolMode says whether a pool hosts the cluster's system pods.
@@ -91,6 +96,10 @@ type AKSMachinePoolSpec struct {
 	// upgrade says how AKS rolls the nodes in a Kubernetes or node image upgrade.
 	// +optional
 	Upgrade AKSPoolUpgrade `json:"upgrade,omitempty,omitzero"`
+
+	// replacement says how the nodes are exchanged when their shape changes.
+	// +optional
+	Replacement AKSPoolReplacement `json:"replacement,omitempty,omitzero"`
 
 	// minimumNodeImageVersion asks for a node image upgrade when the pool's image is older. Copy it from
 	// status.nodeImage.latest, or give only the numbers, such as 202510.03.0. AKS always installs its latest.
@@ -195,9 +204,20 @@ type AKSPoolUpgrade struct {
 	NodeSoakMinutes *int32 `json:"nodeSoakMinutes,omitempty"`
 }
 
+// AKSPoolReplacement bounds the replacement of an agent pool with one of another shape.
+type AKSPoolReplacement struct {
+	// maxSurge is how many nodes may exist beyond replicas, those being deleted included. It is a number, or a
+	// percentage of replicas that is rounded up. The default, 100%, makes the whole new pool before any old node is
+	// drained. Less replaces the pool in batches, and needs less quota. It can be changed at any time.
+	// +optional
+	// +kubebuilder:validation:XIntOrString
+	// +kubebuilder:validation:XValidation:rule="type(self) == int ? (self >= 1 && self <= 1000) : self.matches('^(100|[1-9][0-9]?)%$')",message="maxSurge must be a number from 1 to 1000, without quotes, or a percentage from 1% to 100%"
+	MaxSurge *intstr.IntOrString `json:"maxSurge,omitempty"`
+}
+
 // AKSMachinePoolStatus is the observed state of a pool.
 type AKSMachinePoolStatus struct {
-	// conditions are Ready, TemplateAvailable, RollingOut, AzureDiffers, FieldsIgnored, Deleting and Paused.
+	// conditions are Ready, TemplateAvailable, RollingOut, ScalingDown, AzureDiffers, FieldsIgnored, Deleting and Paused.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
@@ -246,6 +266,15 @@ type AKSMachinePoolStatus struct {
 	// nodeImage tells whether a node image upgrade is on offer.
 	// +optional
 	NodeImage AKSNodeImageStatus `json:"nodeImage,omitempty,omitzero"`
+
+	// capacity is the processors, memory and GPUs of one node, for the cluster autoscaler to scale up from zero.
+	// It is missing if the identity may not list the region's VM sizes.
+	// +optional
+	Capacity corev1.ResourceList `json:"capacity,omitempty"`
+
+	// nodeInfo is the architecture and operating system of one node.
+	// +optional
+	NodeInfo MachineNodeInfo `json:"nodeInfo,omitempty,omitzero"`
 
 	// observedGeneration is the generation that this status describes.
 	// +optional

@@ -1,6 +1,7 @@
 package akscontrolplane
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -109,6 +111,7 @@ func (r *Reconciler) publish(ctx context.Context, s *scope, managed *managedClus
 	if live.Succeeded() || (controlPlane.RunningVersion() == "" && !live.Upgrading()) {
 		controlPlane.Status.Versions = []clusterv1.StatusVersion{{Version: "v" + live.Version}}
 	}
+	conditions.Set(controlPlane, rollingOut(controlPlane, live))
 	if live.Power != infrav1.AKSRunning {
 		conditions.Set(controlPlane, controller.False(infrav1.ControlPlaneAvailableCondition, infrav1.ManagedClusterStoppedReason, "The cluster is "+string(live.Power)))
 		return nil
@@ -127,6 +130,19 @@ func (r *Reconciler) publish(ctx context.Context, s *scope, managed *managedClus
 	return err
 }
 
+// rollingOut is true from when a newer version is asked for until it runs. Cluster API shows it on the Cluster.
+func rollingOut(controlPlane *infrav1.AKSControlPlane, live *aks.Cluster) metav1.Condition {
+	switch running := cmp.Or(controlPlane.RunningVersion(), "v"+live.Version); {
+	case live.Upgrading():
+		return controller.True(clusterv1.RollingOutCondition, infrav1.ControlPlaneUpgradingReason, "Azure is upgrading the control plane")
+	case aks.Newer(controlPlane.Spec.Version, running) && !controlPlane.Observing():
+		return controller.True(clusterv1.RollingOutCondition, infrav1.ControlPlaneOutdatedReason,
+			fmt.Sprintf("The control plane runs %s, and spec.version is %s", running, controlPlane.Spec.Version))
+	default:
+		return controller.False(clusterv1.RollingOutCondition, infrav1.ControlPlaneSettledReason, "")
+	}
+}
+
 func setObserved(controlPlane *infrav1.AKSControlPlane, live *aks.Cluster) {
 	status := &controlPlane.Status
 	status.ID, status.ProvisioningState, status.PowerState = live.ID, live.ProvisioningState, live.Power
@@ -138,6 +154,7 @@ func forgetObserved(controlPlane *infrav1.AKSControlPlane) {
 	controlPlane.Status.Differences, controlPlane.Status.Undeclared = nil, infrav1.AKSUndeclared{}
 	conditions.Delete(controlPlane, infrav1.AzureDiffersCondition)
 	conditions.Delete(controlPlane, infrav1.FieldsIgnoredCondition)
+	conditions.Delete(controlPlane, clusterv1.RollingOutCondition)
 }
 
 func setDifferences(controlPlane *infrav1.AKSControlPlane, managed *managedCluster, plan aks.ClusterPlan, windows []infrav1.AKSMaintenanceKind, lasting []string) {

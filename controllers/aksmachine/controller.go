@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
@@ -67,8 +68,12 @@ func (r *Reconciler) reconcile(ctx context.Context, s *controller.Scope[*infrav1
 	infra.Status.Initialization.Provisioned = new(true)
 
 	if !s.Deleting() && (machine == nil || machine.DeletionTimestamp.IsZero()) {
+		node := r.node(ctx, s)
+		if node != nil {
+			describe(&infra.Status, node)
+		}
 		ready := controller.True(infrav1.ReadyCondition, infrav1.ReadyReason, "")
-		if !nodeReady(machine) && !r.readyAheadOfMachine(ctx, s, machine) {
+		if !nodeReady(machine) && !readyAheadOfMachine(node, machine) {
 			ready = controller.False(infrav1.ReadyCondition, infrav1.AKSNodesNotReadyReason, "The node exists in Azure, and its Node is not Ready")
 		}
 		controller.SetReady(infra, ready)
@@ -77,7 +82,12 @@ func (r *Reconciler) reconcile(ctx context.Context, s *controller.Scope[*infrav1
 			// The pool is deleting it.
 			return ctrl.Result{}, nil
 		}
-		return ctrl.Result{}, r.Drainer.AddHook(ctx, machine)
+		var next ctrl.Result
+		if node == nil && nodeReady(machine) && infra.Status.Interruptible == nil {
+			// Our connection to the cluster is behind Cluster API's, and no change of the Machine is to come.
+			next = r.SlowPoll()
+		}
+		return next, r.Drainer.AddHook(ctx, machine)
 	}
 
 	controller.SetReady(infra, controller.False(infrav1.ReadyCondition, infrav1.DeletingReason, ""))
@@ -99,14 +109,19 @@ func (r *Reconciler) reconcile(ctx context.Context, s *controller.Scope[*infrav1
 	return ctrl.Result{}, err
 }
 
+// node returns nil if the Node has not joined, or cannot be seen.
+func (r *Reconciler) node(ctx context.Context, s *controller.Scope[*infrav1.AKSMachine]) *corev1.Node {
+	if s.Cluster == nil {
+		return nil
+	}
+	node, _ := r.Clusters.Node(ctx, s.Cluster, s.Object.Spec.ProviderID)
+	return node
+}
+
 // readyAheadOfMachine looks at the Node until Cluster API has. A node is mostly ready by the time that
 // it has an AKSMachine, and calling it unready first would cost each Machine several more writes.
-func (r *Reconciler) readyAheadOfMachine(ctx context.Context, s *controller.Scope[*infrav1.AKSMachine], machine *clusterv1.Machine) bool {
-	if s.Cluster == nil || (machine != nil && machine.Status.NodeRef.IsDefined()) {
-		return false
-	}
-	node, err := r.Clusters.Node(ctx, s.Cluster, s.Object.Spec.ProviderID)
-	return err == nil && workload.Ready(node)
+func readyAheadOfMachine(node *corev1.Node, machine *clusterv1.Machine) bool {
+	return (machine == nil || !machine.Status.NodeRef.IsDefined()) && workload.Ready(node)
 }
 
 // servedByPool reports whether an AKSMachinePool will remove the node. None does once the Cluster is

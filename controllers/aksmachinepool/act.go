@@ -31,13 +31,17 @@ func (r *Reconciler) act(ctx context.Context, s *scope, t target, seen snapshot,
 			return nil, err
 		}
 	}
+	if err := storeBatches(ctx, s, plan.Batches); err != nil {
+		return nil, err
+	}
 	if err := r.storeDraining(ctx, s, seen, plan.Draining); err != nil {
 		return nil, err
 	}
 	storeProgress(s.Object, t, seen, plan)
 	r.reviewWrites(s.Object, t, seen, plan.Keep)
 
-	var failures []error
+	// A taint is only a hint, so one that is refused holds nothing back.
+	failures := []error{r.taintOutdated(ctx, t, seen, plan)}
 	steps := plan.Steps
 	if plan.Create != nil {
 		err := r.create(ctx, s, t, seen, plan.Create)

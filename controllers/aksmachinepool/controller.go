@@ -47,6 +47,10 @@ type result struct {
 	stillReady bool
 	// note is what a Ready pool has to say.
 	note string
+	// advice says how a replacement can get past a quota.
+	advice string
+	// capacityUnread means that Azure may yet say what a node offers.
+	capacityUnread bool
 }
 
 // Reconcile makes one pass over an AKSMachinePool.
@@ -94,6 +98,8 @@ func (r *Reconciler) converge(ctx context.Context, s *scope, shape *infrav1.AKSM
 	r.warnOfVanished(t, res.seen)
 	machinesErr := r.reconcileMachines(ctx, s, res.seen)
 	res.drains, err = r.act(ctx, s, t, res.seen, res.plan)
+	res.advice = quotaAdvice(ctx, t, res, err)
+	res.capacityUnread = publishCapacity(ctx, &s.Object.Status, t, res.seen.pool(res.plan.Keep))
 	return res, errors.Join(machinesErr, err)
 }
 
@@ -121,7 +127,8 @@ func (r *Reconciler) next(res result) ctrl.Result {
 	switch {
 	case plan.Acts() || seen.busy() || seen.mismatched || plan.Reason == infrav1.AzureBusyReason:
 		return r.Poll()
-	case plan.Reason == infrav1.AKSNodesNotReadyReason || plan.Replacing || seen.machines.Successor != nil || (seen.cluster != nil && seen.cluster.Busy()):
+	case plan.Reason == infrav1.AKSNodesNotReadyReason || plan.Replacing || seen.machines.Successor != nil || (seen.cluster != nil && seen.cluster.Busy()) ||
+		res.capacityUnread:
 		return r.SlowPoll()
 	default:
 		return r.Resync()

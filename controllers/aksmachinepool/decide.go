@@ -75,7 +75,8 @@ func needsFreshReads(t target, seen snapshot, plan agentpool.Plan) bool {
 		}
 	}
 	stored, _ := draining(t.pool)
-	return len(seen.lostPools()) > 0 || plan.Replicas != nil || plan.Draining != stored || slices.ContainsFunc(plan.Steps, starts)
+	return len(seen.lostPools()) > 0 || plan.Replicas != nil || plan.Draining != stored || plan.Batches != batches(t.pool) ||
+		slices.ContainsFunc(plan.Steps, starts)
 }
 
 // freeRevision skips revisions whose name another agent pool has, such as that of the pool which this one supersedes.
@@ -94,6 +95,7 @@ func wanted(t target, machinePool *clusterv1.MachinePool) agentpool.Wanted {
 		ScaledExternally:   annotations.ReplicasManagedByExternalAutoscaler(machinePool),
 		Autoscaling:        t.pool.Spec.Autoscaling,
 		AutoscalingCleared: t.spec.AutoscalingCleared(),
+		Replacement:        t.pool.Spec.Replacement,
 		Version:            machinePool.Spec.Template.Spec.Version,
 		MinimumNodeImage:   t.pool.Spec.MinimumNodeImageVersion,
 		HowToResume:        abort.HowToResume("aksmachinepool", t.pool),
@@ -124,6 +126,7 @@ func replicasUndeclared(pool *clusterv1.MachinePool) bool {
 
 func stateOf(t target, seen snapshot) agentpool.Seen {
 	state := agentpool.Seen{
+		Batches:             batches(t.pool),
 		OtherSystemPool:     otherSystemPool(t, seen),
 		ControlPlaneVersion: seen.cluster.Version,
 		ClusterBusy:         seen.cluster.Busy(),

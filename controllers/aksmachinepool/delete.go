@@ -129,6 +129,7 @@ func (r *Reconciler) orphan(ctx context.Context, s *scope, machinePool *clusterv
 	}
 	var cordoned []*corev1.Node
 	nodes := r.Clusters.Nodes(ctx, s.Cluster)
+	r.untaintOrphans(ctx, s, found, nodes)
 	begun, _ := draining(s.Object)
 	for _, m := range found.Members {
 		if begun == agentpool.AllPools || begun == m.Infra.Spec.AgentPool || metav1.HasAnnotation(m.Infra.ObjectMeta, cordonedAnnotation) {

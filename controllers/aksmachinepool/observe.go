@@ -58,7 +58,7 @@ func (r *Reconciler) observe(ctx context.Context, t target, freshness azure.Fres
 	for i := range seen.pools {
 		seen.pools[i] = withNodes(ctx, t, seen, seen.pools[i], lists[i].Machines)
 	}
-	seen.latestImage = readLatestImage(ctx, t, seen.pools)
+	seen.latestImage, seen.complete = readLatestImage(ctx, t, seen.pools), true
 	return seen, nil
 }
 

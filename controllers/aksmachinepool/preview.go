@@ -111,7 +111,15 @@ func (p Previewer) Pool(ctx context.Context, machinePool *clusterv1.MachinePool,
 	want, state := withoutSettled(v.target, v.seen, want, v.state)
 	decided := agentpool.Decide(want, state)
 
-	changes, err := v.changes(want, decided, marks)
+	// Batches come to the same end as a replacement at once, and that shows in a single plan.
+	atOnce := want
+	atOnce.Replacement = infrav1.AKSPoolReplacement{}
+	outcome := agentpool.Decide(atOnce, state)
+	outcome.Progress = decided.Progress
+	changes, err := v.changes(want, outcome, marks)
+	if progress := decided.Progress; progress != nil && progress.Surge < progress.Old {
+		v.inBatches(changes, decided.Keep, *progress)
+	}
 	for i := range changes {
 		changes[i].Unconfirmed = v.observing()
 	}
@@ -165,6 +173,10 @@ func (v preview) changes(want agentpool.Wanted, decided agentpool.Plan, marks []
 		}
 		return []plan.Change{change}, nil
 	}
+	size := want.Size
+	if len(v.state.Pools) > 1 && decided.Progress != nil {
+		size = func(aks.Pool) int32 { return decided.Progress.Size }
+	}
 	var changes []plan.Change
 	for _, pool := range v.state.Pools {
 		switch {
@@ -173,12 +185,26 @@ func (v preview) changes(want agentpool.Wanted, decided agentpool.Plan, marks []
 				Action: plan.Delete, Resource: pool.ID, Reason: "Its replacement is under way", Drain: v.drainOf(pool.Pool, pool.Count),
 			})
 		case pool.Name == decided.Keep && !pool.Held && !pool.Stopped:
-			if change := v.update(want, pool.Pool, marks); len(change.Fields) > 0 || change.Reason != "" {
+			if change := v.update(want, pool.Pool, size(pool.Pool), marks); len(change.Fields) > 0 || change.Reason != "" {
 				changes = append(changes, change)
 			}
 		}
 	}
 	return changes, nil
+}
+
+// inBatches notes on the changes of a replacement that the old nodes go as the new ones come.
+func (v preview) inBatches(changes []plan.Change, keep string, progress agentpool.Progress) {
+	// While there is one agent pool, that is the old one.
+	old := v.seen.pools[max(slices.IndexFunc(v.seen.pools, func(pool agentPool) bool { return pool.Name != keep }), 0)]
+	for _, change := range changes {
+		if change.Drain != nil && change.Action != plan.Update {
+			change.Drain.Batch = progress.Surge
+		}
+		if change.Adds != nil {
+			change.Adds.Replaces = &plan.Replaced{Nodes: *v.adds(old.Pool, old.Count), Peak: progress.Peak}
+		}
+	}
 }
 
 func (v preview) creation(creation *agentpool.Creation) (plan.Change, error) {
@@ -201,8 +227,7 @@ func (v preview) creation(creation *agentpool.Creation) (plan.Change, error) {
 	return change, err
 }
 
-func (v preview) update(want agentpool.Wanted, pool aks.Pool, marks []drift.Difference) plan.Change {
-	size := want.Size(pool)
+func (v preview) update(want agentpool.Wanted, pool aks.Pool, size int32, marks []drift.Difference) plan.Change {
 	differences := v.differences(pool, size)
 	lastSystemPool := pool.System && want.Mode == infrav1.AKSPoolModeUser && !v.state.OtherSystemPool
 	if want.Invalid != "" || lastSystemPool || (want.Shape != "" && want.Shape != pool.Shape) {

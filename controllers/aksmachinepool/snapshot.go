@@ -31,6 +31,8 @@ type snapshot struct {
 	all         []aks.Pool
 	pools       []agentPool
 	latestImage string
+	// complete means that the pools have their nodes.
+	complete bool
 
 	// mismatches holds how each pool's list of machines disagrees with its Nodes. If that calls for a fresh
 	// list the snapshot is stale, and has no nodes. If it is too soon to ask again, it is only mismatched.

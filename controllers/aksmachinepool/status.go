@@ -90,6 +90,7 @@ func setStatus(pool *infrav1.AKSMachinePool, res result, err error) {
 	}
 	controller.SetReady(pool, ready(res, err))
 	conditions.Set(pool, notDeleting(res))
+	setScalingDown(pool, res)
 	if res.plan.Keep != "" {
 		conditions.Set(pool, rollingOut(res.plan))
 	} else if res.seen.machines.Successor != nil {
@@ -140,6 +141,9 @@ func ready(res result, err error) metav1.Condition {
 	case plan.Reason != "":
 		ready = controller.False(infrav1.ReadyCondition, plan.Reason, plan.Message)
 	}
+	if res.advice != "" {
+		ready = controller.False(infrav1.ReadyCondition, ready.Reason, res.advice+". "+ready.Message)
+	}
 	if res.drains != nil {
 		ready = controller.False(infrav1.ReadyCondition, ready.Reason, ready.Message+". "+res.drains.Message())
 	}
@@ -188,6 +192,7 @@ func rollingOut(plan agentpool.Plan) metav1.Condition {
 
 func setDeletingStatus(pool *infrav1.AKSMachinePool, res result, err error) {
 	setAgentPools(&pool.Status, res.seen)
+	setScalingDown(pool, res)
 	reason, message := infrav1.DeletingReason, "Waiting for Azure to delete the agent pool"
 	switch drains := res.drains; {
 	case err != nil && drains != nil:

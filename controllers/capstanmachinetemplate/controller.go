@@ -5,7 +5,6 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -15,15 +14,12 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/account"
-	"github.com/capstan-provider/capstan/internal/azure/compute"
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/placement"
 )
 
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=capstanmachinetemplates,verbs=get;list;watch
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=capstanmachinetemplates/status,verbs=patch
-
-const gpuResource corev1.ResourceName = "nvidia.com/gpu"
 
 // Reconciler reconciles CapstanMachineTemplates.
 type Reconciler struct {
@@ -60,33 +56,19 @@ func (r *Reconciler) reconcile(ctx context.Context, s *controller.Scope[*infrav1
 		controller.SetReady(template, controller.True(infrav1.ReadyCondition, infrav1.TemplateUnusedReason, "Capacity is published once a Cluster uses the template"))
 		return ctrl.Result{}, nil
 	default:
-		size, err := r.size(ctx, s.Cluster, template.Spec.Template.Spec.VMSize)
-		if err != nil {
+		if err := r.publish(ctx, s.Cluster, template); err != nil {
 			controller.SetReady(template, controller.Failed(infrav1.ReadyCondition, err))
 			return ctrl.Result{}, err
 		}
-		template.Status.Capacity = capacity(size)
-		template.Status.NodeInfo = infrav1.MachineNodeInfo{Architecture: size.Architecture, OperatingSystem: "linux"}
 	}
 	controller.SetReady(template, controller.True(infrav1.ReadyCondition, infrav1.ReadyReason, ""))
 	return ctrl.Result{}, nil
 }
 
-func (r *Reconciler) size(ctx context.Context, cluster *clusterv1.Cluster, name string) (compute.Size, error) {
+func (r *Reconciler) publish(ctx context.Context, cluster *clusterv1.Cluster, template *infrav1.CapstanMachineTemplate) error {
 	acct, err := r.Accounts.For(ctx, cluster.Namespace, cluster.Name)
-	if err != nil {
-		return compute.Size{}, err
+	if err == nil {
+		template.Status.Capacity, template.Status.NodeInfo, err = placement.Capacity(ctx, acct, template.Spec.Template.Spec.VMSize, corev1.Linux)
 	}
-	return placement.Size(ctx, acct, name)
-}
-
-func capacity(size compute.Size) corev1.ResourceList {
-	offered := corev1.ResourceList{
-		corev1.ResourceCPU:    *resource.NewQuantity(size.CPUs, resource.DecimalSI),
-		corev1.ResourceMemory: *resource.NewQuantity(size.MemoryMiB<<20, resource.BinarySI),
-	}
-	if size.GPUs > 0 {
-		offered[gpuResource] = *resource.NewQuantity(size.GPUs, resource.DecimalSI)
-	}
-	return offered
+	return err
 }

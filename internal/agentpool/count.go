@@ -59,7 +59,7 @@ func (d *decision) autoscaled(pool *Pool) bool {
 
 // size is the number of nodes that should stay, given the pool that runs the workloads.
 func (d *decision) size(active *Pool) int32 {
-	live := max(active.Count-active.deleting(), 0)
+	live := active.live()
 	size := d.Replicas
 	switch {
 	case d.autoscaled(active) || d.aboveCeiling():
@@ -129,12 +129,17 @@ func scaleDown(pool *Pool, size int32) []string {
 	if excess <= 0 || pool.Refilled || pool.upgrading() {
 		return nil
 	}
+	return pick(pool, excess, deletePriority)
+}
+
+// pick names so many nodes that are not deleting: by their rank, and then the newest.
+func pick(pool *Pool, count int32, rank func(Node) int) []string {
 	candidates := slices.DeleteFunc(slices.Clone(pool.Nodes), func(n Node) bool { return n.Deleting })
 	slices.Reverse(candidates)
-	slices.SortStableFunc(candidates, func(a, b Node) int { return cmp.Compare(deletePriority(a), deletePriority(b)) })
-	names := make([]string, excess)
-	for i := range names {
-		names[i] = candidates[i].Name
+	slices.SortStableFunc(candidates, func(a, b Node) int { return cmp.Compare(rank(a), rank(b)) })
+	var names []string
+	for i := range count {
+		names = append(names, candidates[i].Name)
 	}
 	return names
 }

@@ -25,13 +25,13 @@ func Decide(wanted Wanted, seen Seen) Plan {
 	if d.Invalid != "" {
 		d.plan.explain(infrav1.AgentPoolInvalidReason, d.Invalid)
 	}
+	d.resumeAutoscaler()
 	keep, other := d.roles()
 	if keep != nil {
 		d.plan.Keep = keep.Name
 	}
 	if keep != nil && keep.Held {
-		d.plan.explain(infrav1.OperationAbortedReason, fmt.Sprintf(
-			"The last operation on agent pool %s was aborted in Azure, so the pool is left as it is. %s", keep.Name, d.HowToResume))
+		d.explainAbort(keep)
 	}
 	outdated := keep != nil && d.Shape != "" && keep.Shape != d.Shape
 	d.plan.Replacing = other != nil || outdated
@@ -39,6 +39,8 @@ func Decide(wanted Wanted, seen Seen) Plan {
 	switch {
 	case keep == nil:
 		d.createFirst(other)
+	case other != nil && d.inBatches():
+		d.replaceInBatches(keep, other, outdated)
 	case other != nil:
 		d.replace(keep, other, outdated)
 	case outdated:
@@ -49,6 +51,9 @@ func Decide(wanted Wanted, seen Seen) Plan {
 			d.plan.Create.IfRefused = &scaling
 		}
 	default:
+		if keep.Autoscaling != nil && !keep.Busy {
+			d.plan.Batches = Batches{}
+		}
 		d.noteCount(keep)
 		d.plan.add(d.reconcileKept(keep, d.size(keep), false))
 	}
@@ -66,13 +71,13 @@ func (d *decision) roles() (keep, other *Pool) {
 
 	// When no pool has the wanted shape, the one that holds the workloads stays until there is room for a third.
 	// Without a template the newest is the last shape that was known to be wanted.
-	fallback := oldestFirst
+	fallback, leaving := oldestFirst, d.Draining
 	if d.Shape == "" {
-		fallback = newestFirst
+		fallback, leaving = newestFirst, cmp.Or(d.Draining, d.Batches.From)
 	}
 	keep = cmp.Or(
 		first(newestFirst, func(p *Pool) bool { return !p.Deleting && !d.committed(p) && d.Shape != "" && p.Shape == d.Shape }),
-		first(fallback, func(p *Pool) bool { return !p.Deleting && p.Name != d.Draining }),
+		first(fallback, func(p *Pool) bool { return !p.Deleting && p.Name != leaving }),
 		first(fallback, func(p *Pool) bool { return !p.Deleting }),
 	)
 	other = cmp.Or(
@@ -118,6 +123,7 @@ func (d *decision) create(predecessor *Pool) bool {
 	if predecessor != nil {
 		creation.Revision, creation.Predecessor = predecessor.Revision+1, predecessor.Name
 		floor, count = predecessor.Version, d.size(predecessor)
+		d.plan.Progress = d.progress(count, 0, min(predecessor.Count, predecessor.occupies()))
 	} else {
 		creation.Autoscaling = d.Autoscaling
 	}
@@ -127,6 +133,9 @@ func (d *decision) create(predecessor *Pool) bool {
 		return false
 	}
 	creation.Version, creation.Count = cmp.Or(creation.Version, d.ControlPlaneVersion), &count
+	if predecessor != nil && InBatches(d.Replacement) && !d.firstBatch(creation, predecessor) {
+		return false
+	}
 
 	switch {
 	case d.ClusterBusy:
@@ -157,6 +166,7 @@ func (d *decision) replace(keep, other *Pool, outdated bool) {
 		// Each pool keeps what it has.
 		size = d.size(keep)
 	}
+	d.plan.Progress = d.progress(size, keep.occupies(), other.occupies())
 	if keep.Failure != "" {
 		d.explainFailure(keep)
 	}
@@ -169,13 +179,9 @@ func (d *decision) replace(keep, other *Pool, outdated bool) {
 	}
 	switch {
 	case other.Deleting || (!lastSystem && (ready || neverServed || d.committed(other))):
-		d.plan.Draining = other.Name
-		d.plan.explain(infrav1.AgentPoolReplacingReason, fmt.Sprintf("Removing agent pool %s in favour of %s", other.Name, keep.Name))
-		d.plan.add(Step{Pool: other.Name, DeletePool: true})
+		d.remove(keep, other)
 	case lastSystem:
-		d.plan.explain(infrav1.LastSystemPoolReason, fmt.Sprintf("Agent pool %s is the last System pool and its replacement %s is "+
-			"a User pool: add another System pool, or set mode: System", other.Name, keep.Name))
-		d.plan.add(d.reconcileOld(other, false))
+		d.awaitSystemPool(keep, other)
 	default:
 		d.plan.explain(infrav1.AgentPoolReplacingReason, fmt.Sprintf("Agent pool %s stays until %s is ready: %d of %d nodes are Ready",
 			other.Name, keep.Name, keep.ready(), size))
@@ -187,6 +193,18 @@ func (d *decision) replace(keep, other *Pool, outdated bool) {
 	} else {
 		d.plan.add(d.reconcileKept(keep, size, surging))
 	}
+}
+
+func (d *decision) remove(keep, other *Pool) {
+	d.plan.Draining = other.Name
+	d.plan.explain(infrav1.AgentPoolReplacingReason, fmt.Sprintf("Removing agent pool %s in favour of %s", other.Name, keep.Name))
+	d.plan.add(Step{Pool: other.Name, DeletePool: true})
+}
+
+func (d *decision) awaitSystemPool(keep, other *Pool) {
+	d.plan.explain(infrav1.LastSystemPoolReason, fmt.Sprintf("Agent pool %s is the last System pool and its replacement %s is "+
+		"a User pool: add another System pool, or set mode: System", other.Name, keep.Name))
+	d.plan.add(d.reconcileOld(other, false))
 }
 
 // reconcileOld leaves a pool that is due for replacement as it is, so that its workloads move only once.
@@ -262,58 +280,4 @@ func (d *decision) writable(pool *Pool) bool {
 
 func (d *decision) demotesLastSystemPool(pool *Pool) bool {
 	return pool.System && d.Mode == infrav1.AKSPoolModeUser && !d.OtherSystemPool
-}
-
-func (d *decision) explainFailure(pool *Pool) {
-	d.plan.explain(infrav1.AgentPoolFailedReason, fmt.Sprintf("Agent pool %s failed: %s", pool.Name, pool.Failure))
-}
-
-func (d *decision) explainPool(pool *Pool, step Step, size int32) {
-	explain := func(reason, format string) { d.plan.explain(reason, fmt.Sprintf(format, pool.Name)) }
-	_, versionAllowed := d.versionFrom(pool.TargetVersion)
-	switch {
-	case pool.Stopped:
-		explain(infrav1.AgentPoolStoppedReason, "Agent pool %s is stopped")
-	case pool.Upgrading() || step.UpgradeImage || (step.Update != nil && step.Update.Version != ""):
-		explain(infrav1.AgentPoolUpgradingReason, "Agent pool %s is being upgraded")
-	case d.demotesLastSystemPool(pool):
-		explain(infrav1.LastSystemPoolReason, "Agent pool %s is the last System pool, so its settings wait: add another, or set mode: System")
-	case pool.deleting() > 0 && len(step.Drain) == 0:
-		explain(infrav1.LastSystemNodeReason, "The last node of System pool %s waits for another to be Ready")
-	case pool.deleting() > 0 || len(step.DeleteMachines) > 0:
-		explain(infrav1.AgentPoolScalingReason, "Removing nodes from agent pool %s")
-	case step.Update != nil && step.Update.Count != nil:
-		explain(infrav1.AgentPoolScalingReason, "Scaling agent pool %s")
-	case step.Update != nil || pool.Busy:
-		explain(infrav1.ProvisioningReason, "Azure is working on agent pool %s")
-	case !versionAllowed:
-		d.waitForControlPlane()
-	case d.ClusterBusy && d.awaitsCluster(pool, size):
-		explain(infrav1.AzureBusyReason, "Changes to agent pool %s wait for an operation on the cluster to end")
-	case pool.System && d.Replicas == 0 && !d.followsAzure(pool):
-		explain(infrav1.AgentPoolInvalidReason, "System pool %s keeps one node: set the MachinePool's replicas to 1 or more")
-	case pool.ready() < size:
-		d.plan.explain(infrav1.AKSNodesNotReadyReason, fmt.Sprintf("%d of %d nodes are Ready%s", pool.ready(), size, unready(pool)))
-	case d.wantsImage(pool):
-		d.plan.explain(infrav1.NodeImageUnavailableReason, fmt.Sprintf("Node image %s is older than minimumNodeImageVersion, "+
-			"and the latest that AKS offers is %s", pool.NodeImage, cmp.Or(d.LatestNodeImage, "unknown")))
-	}
-}
-
-func (d *decision) awaitsCluster(pool *Pool, size int32) bool {
-	return d.update(pool, size, false) != nil || d.wantsImage(pool) || (!d.followsAzure(pool) && pool.remaining() != size)
-}
-
-func unready(pool *Pool) string {
-	const shown = 5
-	var names []string
-	for _, node := range pool.Nodes {
-		if !node.Ready && len(names) < shown {
-			names = append(names, node.Name)
-		}
-	}
-	if len(names) == 0 {
-		return ""
-	}
-	return "; waiting for " + strings.Join(names, ", ")
 }

@@ -9,7 +9,8 @@ import (
 // DecideDeletion returns the next steps for an AKSMachinePool that is deleted, or whose MachinePool names another.
 // While awaitingNewPool, the nodes that should take over its workloads are not Ready.
 func DecideDeletion(seen Seen, awaitingNewPool bool) Plan {
-	d := decision{Seen: seen}
+	// The MachinePool may yet be pointed back at a pool that was halfway through its batches.
+	d := decision{Seen: seen, plan: Plan{Batches: seen.Batches}}
 	if !awaitingNewPool && !seen.OtherSystemPool && slices.ContainsFunc(seen.Pools, func(p Pool) bool { return p.System && !p.Deleting }) {
 		d.plan.explain(infrav1.LastSystemPoolReason,
 			"This is the cluster's last System pool, which AKS needs: add another System pool with a Ready node, or delete the Cluster")

@@ -23,6 +23,8 @@ type Wanted struct {
 	// AutoscalingCleared tells an autoscaler that was removed from the manifest from one that others turned on.
 	AutoscalingCleared bool
 
+	Replacement infrav1.AKSPoolReplacement
+
 	// Undeclared names the settings of an adopted pool that the manifests lack. Without them it cannot be made again.
 	Undeclared []string
 	// HowToResume words the way out of an abort.
@@ -41,6 +43,8 @@ type Seen struct {
 	Pools []Pool
 	// Draining names the pool whose drain has begun, or is AllPools.
 	Draining string
+	// Batches is what the last plan stored.
+	Batches Batches
 	// OtherSystemPool means that the cluster keeps a System pool whatever becomes of these.
 	OtherSystemPool bool
 
@@ -93,6 +97,10 @@ type Plan struct {
 	Steps []Step
 	// Draining names the pool that is on its way out, even while its drain is suspended.
 	Draining string
+	// Batches is to be stored before any step is taken.
+	Batches Batches
+	// Progress is that of a replacement.
+	Progress *Progress
 	// Replicas is the live count to write to the MachinePool.
 	Replicas *int32
 	// Replacing means that the pool spans, or is about to span, two agent pools.
@@ -163,6 +171,17 @@ func (p *Pool) upgrading() bool {
 
 // pastDrain reports whether the deletion of a pool has gone too far to be called off: all its Machines are being deleted.
 func (p *Pool) pastDrain() bool { return len(p.Nodes) > 0 && p.remaining() == 0 }
+
+// occupies is how many nodes the pool has, or has asked for. A stopped pool holds none.
+func (p *Pool) occupies() int32 {
+	if p.Stopped {
+		return 0
+	}
+	return max(p.Count, int32(len(p.Nodes)))
+}
+
+// live is Azure's count without the nodes that are on their way out.
+func (p *Pool) live() int32 { return max(p.Count-p.deleting(), 0) }
 
 func (p *Pool) deleting() int32  { return p.count(func(n Node) bool { return n.Deleting }) }
 func (p *Pool) remaining() int32 { return p.count(func(n Node) bool { return !n.Deleting }) }

@@ -63,6 +63,8 @@ type Field struct {
 type Drain struct {
 	AgentPool string `json:"agentPool"`
 	Nodes     int32  `json:"nodes"`
+	// Batch is how many go at a time, if not all do.
+	Batch int32 `json:"batch,omitempty"`
 	// Policy words the PodDisruptionBudget policy.
 	Policy string `json:"policy"`
 	// Budgets would refuse an eviction from the pool's nodes now.
@@ -79,6 +81,23 @@ type Nodes struct {
 	Version string
 	// Addresses is how many each takes, by subnet ID.
 	Addresses map[string]int32
+	// Replaces is set if they take the place of others in batches.
+	Replaces *Replaced
+}
+
+// Replaced are the nodes that give way to new ones.
+type Replaced struct {
+	Nodes
+	// Peak is the most that is needed at once of something that each new node takes and each old one frees.
+	Peak func(takes, frees int64) int64
+}
+
+// Need is how much more of something the nodes need at most, such as vCPUs or addresses.
+func (n Nodes) Need(takes, frees int64) int64 {
+	if n.Replaces != nil {
+		return n.Replaces.Peak(takes, frees)
+	}
+	return int64(n.Count) * takes
 }
 
 // Fields leaves out the values that may be secrets.

@@ -84,7 +84,11 @@ func (c Change) lines() []string {
 		details = append(details, c.Reason)
 	}
 	if drain := c.Drain; drain != nil {
-		details = append(details, fmt.Sprintf("Nodes to drain: %d, under %s", drain.Nodes, drain.Policy))
+		batches := ""
+		if drain.Batch > 0 {
+			batches = fmt.Sprintf(" in batches of %d", drain.Batch)
+		}
+		details = append(details, fmt.Sprintf("Nodes to drain: %d%s, under %s", drain.Nodes, batches, drain.Policy))
 		if len(drain.Budgets) > 0 {
 			details = append(details, "PodDisruptionBudgets that refuse an eviction from this pool now: "+strings.Join(drain.Budgets, ", "))
 		}

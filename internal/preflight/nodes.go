@@ -123,15 +123,18 @@ func (n nodeCheck) checkNodes(ctx context.Context, object string, nodes plan.Nod
 			n.find(Size, object, fmt.Sprintf("%s offers %s in the zones %v, and not in zone %s", location, size.Name, size.Zones, zone), choices...)
 		}
 	}
-	names := []string{subscription.RegionalCores, strings.ToLower(size.Family)}
-	if nodes.Spot {
-		names = []string{subscription.SpotCores}
+	takes, frees := subscription.UseOf(size.Family, size.QuotaCPUs, nodes.Spot), subscription.Use{}
+	if old := nodes.Replaces; old != nil {
+		// The sizes have been read, and one that the region no longer lists frees nothing that is known.
+		oldSize, _ := n.compute.Size(ctx, location, old.VMSize)
+		frees = subscription.UseOf(oldSize.Family, oldSize.QuotaCPUs, old.Spot)
 	}
-	for _, name := range names {
+	for _, name := range takes.Quotas {
 		quota, known := n.quotas[name]
-		if all := n.claim(n.Account.Session.SubscriptionID+"/"+location+"/"+name, int64(nodes.Count)*size.QuotaCPUs); known && nodes.Count > 0 && quota.CurrentValue+all > quota.Limit {
-			n.find(Quota, object, fmt.Sprintf("With its %d new %s, the manifests need %d more vCPUs of the quota %q in %s, which has %d of %d left",
-				nodes.Count, size.Name, all, quota.Name.LocalizedValue, location, max(quota.Limit-quota.CurrentValue, 0), quota.Limit),
+		need := nodes.Need(takes.CPUs, frees.Of(name))
+		if all := n.claim(n.Account.Session.SubscriptionID+"/"+location+"/"+name, need); known && need > 0 && all > quota.Left() {
+			n.find(Quota, object, fmt.Sprintf("With its %d new %s%s, the manifests need %d more vCPUs of the quota %q in %s, which has %d of %d left",
+				nodes.Count, size.Name, inBatches(nodes), all, quota.Name.LocalizedValue, location, quota.Left(), quota.Limit),
 				"az", "vm", "list-usage", "--location", location, "--output", "table")
 		}
 	}
@@ -144,17 +147,36 @@ func (n nodeCheck) checkSubnets(ctx context.Context, object string, nodes plan.N
 			continue
 		}
 		free, err := network.FreeAddresses(ctx, n.Account.Session, n.Account.CapstanCluster, id)
-		switch all := n.claim(strings.ToLower(id), int64(nodes.Count)*int64(nodes.Addresses[id])); {
+		switch all := n.claim(strings.ToLower(id), nodes.Need(int64(nodes.Addresses[id]), freedAddresses(nodes, id))); {
 		case errors.Is(err, network.ErrSubnetNotFound):
 			n.find(Subnet, object, err.Error())
 		case err != nil:
 			return n.Skip("Subnet "+id, err)
 		case all > free:
-			n.find(Subnet, object, fmt.Sprintf("With its %d new nodes, which take %d each, the manifests need %d more addresses of subnet %s, which has %d free",
-				nodes.Count, nodes.Addresses[id], all, id, free))
+			n.find(Subnet, object, fmt.Sprintf("With its %d new nodes%s, which take %d each, the manifests need %d more addresses of subnet %s, which has %d free",
+				nodes.Count, inBatches(nodes), nodes.Addresses[id], all, id, free))
 		}
 	}
 	return nil
+}
+
+// freedAddresses is how many addresses of a subnet each replaced node gives back.
+func freedAddresses(nodes plan.Nodes, subnetID string) int64 {
+	if nodes.Replaces != nil {
+		for id, count := range nodes.Replaces.Addresses {
+			if strings.EqualFold(id, subnetID) {
+				return int64(count)
+			}
+		}
+	}
+	return 0
+}
+
+func inBatches(nodes plan.Nodes) string {
+	if nodes.Replaces != nil {
+		return " in batches"
+	}
+	return ""
 }
 
 // claim returns what has been claimed so far.

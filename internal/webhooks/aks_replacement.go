@@ -42,12 +42,16 @@ func aksReplacement(ctx context.Context, reader client.Reader, stored *infrav1.A
 	if len(names) == 0 {
 		return nil
 	}
-	warning := fmt.Sprintf("This change replaces %d nodes of agent pool %s%s. They are drained under %s.",
-		nodes, strings.Join(names, " and "), proviso, drain.Describe(spec.Deletion))
-
 	// A MachinePool that cannot be read is taken to ask for no zones.
 	machinePool := &clusterv1.MachinePool{}
 	_ = reader.Get(ctx, client.ObjectKey{Namespace: stored.Namespace, Name: poolmachine.OwnerName(stored)}, machinePool)
+	batches := ""
+	if surge := agentpool.Surge(spec.Replacement, ptr.Deref(machinePool.Spec.Replicas, nodes)); agentpool.InBatches(spec.Replacement) && surge < nodes {
+		batches = fmt.Sprintf(" in batches of %d", surge)
+	}
+	warning := fmt.Sprintf("This change replaces %d nodes of agent pool %s%s. They are drained%s under %s.",
+		nodes, strings.Join(names, " and "), proviso, batches, drain.Describe(spec.Deletion))
+
 	next := aks.PoolSpec{Spec: spec, Shape: shape, DefaultZones: agentpool.Zones(machinePool)}
 	inherited := next.Undeclared(poolmachine.InheritedFields(stored))
 	var dropped []string

@@ -735,8 +735,8 @@ spec:
             description: status is what Capstan last saw of it.
             properties:
               conditions:
-                description: conditions are Ready, Available, KubeconfigReady, AzureDiffers,
-                  FieldsIgnored, Deleting, Paused and Reconciling.
+                description: conditions are Ready, Available, KubeconfigReady, RollingOut,
+                  AzureDiffers, FieldsIgnored, Deleting, Paused and Reconciling.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

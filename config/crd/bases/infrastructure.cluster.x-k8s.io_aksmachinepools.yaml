@@ -436,6 +436,24 @@ spec:
                 maxItems: 10000
                 type: array
                 x-kubernetes-list-type: atomic
+              replacement:
+                description: replacement says how the nodes are exchanged when their
+                  shape changes.
+                properties:
+                  maxSurge:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: |-
+                      maxSurge is how many nodes may exist beyond replicas, those being deleted included. It is a number, or a
+                      percentage of replicas that is rounded up. The default, 100%, makes the whole new pool before any old node is
+                      drained. Less replaces the pool in batches, and needs less quota. It can be changed at any time.
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: maxSurge must be a number from 1 to 1000, without quotes,
+                        or a percentage from 1% to 100%
+                      rule: 'type(self) == int ? (self >= 1 && self <= 1000) : self.matches(''^(100|[1-9][0-9]?)%$'')'
+                type: object
               tags:
                 additionalProperties:
                   description: TagValue is the value of an Azure tag.
@@ -560,9 +578,20 @@ spec:
                   that are Available.
                 format: int32
                 type: integer
+              capacity:
+                additionalProperties:
+                  anyOf:
+                  - type: integer
+                  - type: string
+                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  x-kubernetes-int-or-string: true
+                description: |-
+                  capacity is the processors, memory and GPUs of one node, for the cluster autoscaler to scale up from zero.
+                  It is missing if the identity may not list the region's VM sizes.
+                type: object
               conditions:
                 description: conditions are Ready, TemplateAvailable, RollingOut,
-                  AzureDiffers, FieldsIgnored, Deleting and Paused.
+                  ScalingDown, AzureDiffers, FieldsIgnored, Deleting and Paused.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -646,6 +675,21 @@ spec:
                   latest:
                     description: latest is the image that an upgrade would install.
                     maxLength: 256
+                    type: string
+                type: object
+              nodeInfo:
+                description: nodeInfo is the architecture and operating system of
+                  one node.
+                properties:
+                  architecture:
+                    description: architecture is the processor architecture.
+                    enum:
+                    - amd64
+                    - arm64
+                    type: string
+                  operatingSystem:
+                    description: operatingSystem is the operating system.
+                    maxLength: 32
                     type: string
                 type: object
               observedGeneration:

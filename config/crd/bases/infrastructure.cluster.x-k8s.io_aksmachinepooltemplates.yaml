@@ -451,6 +451,25 @@ spec:
                         maxItems: 10000
                         type: array
                         x-kubernetes-list-type: atomic
+                      replacement:
+                        description: replacement says how the nodes are exchanged
+                          when their shape changes.
+                        properties:
+                          maxSurge:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: |-
+                              maxSurge is how many nodes may exist beyond replicas, those being deleted included. It is a number, or a
+                              percentage of replicas that is rounded up. The default, 100%, makes the whole new pool before any old node is
+                              drained. Less replaces the pool in batches, and needs less quota. It can be changed at any time.
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: maxSurge must be a number from 1 to 1000, without
+                                quotes, or a percentage from 1% to 100%
+                              rule: 'type(self) == int ? (self >= 1 && self <= 1000)
+                                : self.matches(''^(100|[1-9][0-9]?)%$'')'
+                        type: object
                       tags:
                         additionalProperties:
                           description: TagValue is the value of an Azure tag.

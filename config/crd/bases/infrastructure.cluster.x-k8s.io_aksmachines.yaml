@@ -95,6 +95,34 @@ spec:
             default: {}
             description: status is the observed state.
             properties:
+              addresses:
+                description: addresses are the Node's host name and addresses.
+                items:
+                  description: MachineAddress contains information for the node's
+                    address.
+                  properties:
+                    address:
+                      description: address is the machine address.
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                    type:
+                      description: type is the machine address type, one of Hostname,
+                        ExternalIP, InternalIP, ExternalDNS or InternalDNS.
+                      enum:
+                      - Hostname
+                      - ExternalIP
+                      - InternalIP
+                      - ExternalDNS
+                      - InternalDNS
+                      type: string
+                  required:
+                  - address
+                  - type
+                  type: object
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: atomic
               conditions:
                 description: conditions are Ready, Deleting and Paused.
                 items:
@@ -156,6 +184,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              failureDomain:
+                description: failureDomain is the zone that the node is in.
+                maxLength: 256
+                type: string
               initialization:
                 description: initialization tells Cluster API that the node exists.
                 minProperties: 1
@@ -165,6 +197,10 @@ spec:
                       exists, and stays true. Ready tells the present state.
                     type: boolean
                 type: object
+              interruptible:
+                description: interruptible is true for a Spot node. Cluster API labels
+                  the Node accordingly.
+                type: boolean
               observedGeneration:
                 default: -1
                 description: observedGeneration is the generation that this status

@@ -75,6 +75,11 @@ func (p Pool) Deallocates() bool {
 	return strings.EqualFold(string(value(p.properties.ScaleDownMode)), string(armcontainerservice.ScaleDownModeDeallocate))
 }
 
+// Windows reports whether the pool's nodes run Windows.
+func (p Pool) Windows() bool {
+	return strings.EqualFold(string(value(p.properties.OSType)), string(armcontainerservice.OSTypeWindows))
+}
+
 // Unsupported names the pool's type or mode if Capstan cannot manage such a pool, and is empty if it can.
 // Other types have no count or no list of machines, and pools of other modes are run by AKS for its own ends.
 func (p Pool) Unsupported() string {

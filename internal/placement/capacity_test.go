@@ -1,4 +1,4 @@
-package capstanmachinetemplate
+package placement
 
 import (
 	"encoding/json"
