@@ -109,6 +109,26 @@ webhooks:
     service:
       name: webhook-service
       namespace: system
+      path: /validate-infrastructure-cluster-x-k8s-io-v1beta1-capstanmachine
+  failurePolicy: Ignore
+  name: capstanmachine.capstan.cluster.x-k8s.io
+  rules:
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - v1beta1
+    operations:
+    - UPDATE
+    resources:
+    - capstanmachines
+  sideEffects: None
+  timeoutSeconds: 2
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: webhook-service
+      namespace: system
       path: /validate-infrastructure-cluster-x-k8s-io-v1beta1-capstanmachineset
   failurePolicy: Ignore
   name: capstanmachineset.capstan.cluster.x-k8s.io
@@ -118,9 +138,30 @@ webhooks:
     apiVersions:
     - v1beta1
     operations:
+    - CREATE
     - UPDATE
     resources:
     - capstanmachinesets
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: webhook-service
+      namespace: system
+      path: /validate-infrastructure-cluster-x-k8s-io-v1beta1-capstanmachinesettemplate
+  failurePolicy: Ignore
+  name: capstanmachinesettemplate.capstan.cluster.x-k8s.io
+  rules:
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - v1beta1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - capstanmachinesettemplates
   sideEffects: None
 - admissionReviewVersions:
   - v1
@@ -138,6 +179,25 @@ webhooks:
     - v1beta1
     operations:
     - UPDATE
+    resources:
+    - capstanmachinetemplates
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: webhook-service
+      namespace: system
+      path: /validate-infrastructure-cluster-x-k8s-io-v1beta1-capstanmachinetemplate
+  failurePolicy: Ignore
+  name: new-capstanmachinetemplate.capstan.cluster.x-k8s.io
+  rules:
+  - apiGroups:
+    - infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - v1beta1
+    operations:
+    - CREATE
     resources:
     - capstanmachinetemplates
   sideEffects: None
