@@ -35,8 +35,7 @@ spec:
   resourceGroup: "${AZURE_RESOURCE_GROUP:=${CLUSTER_NAME}}"
   network:
     managed:
-      # Unset, it is 10.1.0.0/16. The default is null because a cluster made without a range cannot be given one.
-      cidrBlock: ${AZURE_NETWORK_CIDR:=null}
+      cidrBlock: "${AZURE_NETWORK_CIDR:=10.1.0.0/16}"
       peering:
         virtualNetworkIDs: ${AZURE_MANAGEMENT_NETWORK_IDS:=[]}
   apiServer:

@@ -71,8 +71,21 @@ func (r Reader) substitute(path string, node *yaml.Node) error {
 	if node.Value = string(filled); node.Style == 0 {
 		// It may be a number now.
 		node.Tag = ""
+		expandList(node)
 	}
 	return nil
+}
+
+// expandList lets a variable hold a list of texts, written as [a, b].
+func expandList(node *yaml.Node) {
+	var items []string
+	if !strings.HasPrefix(node.Value, "[") || yaml.Unmarshal([]byte(node.Value), &items) != nil {
+		return
+	}
+	node.Kind, node.Value = yaml.SequenceNode, ""
+	for _, item := range items {
+		node.Content = append(node.Content, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: item, Line: node.Line})
+	}
 }
 
 var scripts = regexp.MustCompile(`^(files|bootCommands|(pre|post)KubeadmCommands)$`)

@@ -25,7 +25,7 @@ spec:
 `
 
 func read(text string) ([]Object, error) {
-	variables := map[string]string{"PODS": "60", "TRICK": "a\n    fips: true"}
+	variables := map[string]string{"PODS": "60", "TRICK": "a\n    fips: true", "ZONES": "[1, 2]"}
 	return Reader{Stdin: strings.NewReader(text), Namespace: "team", Variable: func(name string) (string, bool) {
 		value, set := variables[name]
 		return value, set
@@ -51,6 +51,16 @@ func TestOneObjectHoweverItWasSaved(t *testing.T) {
 		typed, _ := objects[0].Typed.(*infrav1.AKSMachinePool)
 		assert.Equal(t, infrav1.AKSMachinePoolSpec{Machine: &infrav1.AKSMachineShape{VMSize: "Standard_D4s_v5", MaxPods: new(int32(60))}}, typed.Spec)
 	}
+}
+
+func TestAVariableCanHoldAList(t *testing.T) {
+	objects, err := read(pool + "    zones: ${ZONES}\n")
+	require.NoError(t, err)
+	typed, _ := objects[0].Typed.(*infrav1.AKSMachinePool)
+	assert.Equal(t, []infrav1.Zone{"1", "2"}, typed.Spec.Machine.Zones)
+
+	_, err = read(pool + "    zones: '${ZONES}'\n")
+	assert.ErrorContains(t, err, "must be of type array")
 }
 
 func TestAFaultIsNamedWithItsPlace(t *testing.T) {

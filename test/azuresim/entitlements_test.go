@@ -36,7 +36,7 @@ func TestAZoneCanBeClosedOrFull(t *testing.T) {
 	w.behave(Behaviour{ClosedZones: "D2s_v3/1", FullZones: "D2s_v3/2"})
 	w.refused("409 SkuNotAvailable", http.MethodPut, vmID, vmWith(`{"zones": ["1"]}`))
 
-	accepted := w.send(http.MethodPut, vmID, vmWith(`{"zones": ["2"]}`))
+	accepted := w.put(vmID, vmWith(`{"zones": ["2"]}`))
 	assert.Equal(t, "ZonalAllocationFailed", w.outcome(accepted).text("error.code"))
 	assert.Equal(t, stateFailed, w.get(vmID).text(statePath))
 

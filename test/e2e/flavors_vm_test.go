@@ -139,7 +139,7 @@ func TestFlavorPrivate(t *testing.T) {
 		old.Kubectl(manifest.Edit("", "", "spec: {network: null}").YAML(), "apply", "-f", "-")
 		old.Kubectl(manifest.YAML(), "apply", "-f", "-")
 		old.Apply(manifest)
-		require.Empty(t, harness.Get[infrav1.CapstanCluster](old, "").Spec.Network.Managed.CIDRBlock)
+		require.EqualValues(t, "10.1.0.0/16", harness.Get[infrav1.CapstanCluster](old, "").Spec.Network.Managed.CIDRBlock)
 		old.Delete("CapstanCluster", "")
 	})
 	step(t, w, "comes up unedited, under its DNS name", func(t *testing.T, w *harness.World) {

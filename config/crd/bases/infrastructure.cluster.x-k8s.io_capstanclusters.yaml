@@ -806,9 +806,10 @@ spec:
             - message: 'network.existing cannot be set or removed later: create a
                 new cluster instead'
               rule: self.?network.?existing.hasValue() == oldSelf.?network.?existing.hasValue()
-            - message: 'network.managed.cidrBlock cannot be set or removed later:
-                create a new cluster instead'
+            - message: 'network.managed.cidrBlock cannot be set or removed later,
+                unless it is the default 10.1.0.0/16: create a new cluster instead'
               rule: self.?network.?managed.?cidrBlock.hasValue() == oldSelf.?network.?managed.?cidrBlock.hasValue()
+                || self.?network.?managed.?cidrBlock.orValue('10.1.0.0/16') == oldSelf.?network.?managed.?cidrBlock.orValue('10.1.0.0/16')
             - message: 'network.managed.nodeSubnet.cidrBlock cannot be set or removed
                 later: create a new cluster instead'
               rule: self.?network.?managed.?nodeSubnet.?cidrBlock.hasValue() == oldSelf.?network.?managed.?nodeSubnet.?cidrBlock.hasValue()

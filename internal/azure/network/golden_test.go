@@ -19,6 +19,7 @@ func TestGoldenNetworkNames(t *testing.T) {
 			controlPlaneSecurityGroup: prefix + "networkSecurityGroups/" + stem + "-control-plane",
 			nodeSecurityGroup:         prefix + "networkSecurityGroups/" + stem + "-nodes",
 			natGateway:                prefix + "natGateways/" + stem + "-egress",
+			routeTable:                prefix + "routeTables/" + stem + "-routes",
 			egressIP:                  prefix + "publicIPAddresses/" + stem + "-egress",
 			apiServerIP:               prefix + "publicIPAddresses/" + stem + "-apiserver",
 			loadBalancer:              prefix + "loadBalancers/" + stem + "-apiserver",
