@@ -52,7 +52,7 @@ var reviewed = []string{
 	"new rule has(self.apiServer) || !has(self.network) || !has(self.network.managed) || !has(self.network.managed.controlPlaneSubnet)",
 	// This is a released rule with one more way to hold.
 	"new rule self.?network.?managed.?cidrBlock.hasValue() == oldSelf.?network.?managed.?cidrBlock.hasValue() || " +
-		"self.?network.?managed.?cidrBlock.orValue('10.1.0.0/16') == oldSelf.?network.?managed.?cidrBlock.orValue('10.1.0.0/16')",
+		"[self, oldSelf].all(s, s.?network.?managed.?cidrBlock.orValue('10.1.0.0/16') == '10.1.0.0/16')",
 	// No released machine has a patch.
 	"new rule has(self.patch) ? has(oldSelf.patch) && self.patch == oldSelf.patch : !has(oldSelf.patch)",
 }

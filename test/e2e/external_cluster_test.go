@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
@@ -40,10 +41,10 @@ spec: {apiServer: null, network: {managed: null, existing: {nodeSubnetID: %s}}, 
 	w.Kubectl("", "patch", "capstancluster", w.Name, "--subresource", "status", "--type", "merge", "--patch",
 		`{"status": {"initialization": {"provisioned": true}, "network": {"apiServerBackendPoolID": "`+balancer+`/backendAddressPools/api"}}}`)
 
-	worker := w.WaitMachines("-workers", 1)[0]
-	for _, machine := range []clusterv1.Machine{worker, soleControlPlaneMachine(w, "")} {
-		require.Contains(t, bootstrapDataOf(w, machine), `"securityGroupName": "their-group"`)
-		require.Contains(t, bootstrapDataOf(w, machine), `"vnetName": "their-network"`)
+	w.WaitMachines("-workers", 1)
+	for _, data := range []string{string(harness.Get[corev1.Secret](w, "-workers").Data["value"]), bootstrapDataOf(w, soleControlPlaneMachine(w, ""))} {
+		require.Contains(t, data, `"securityGroupName": "their-group"`)
+		require.Contains(t, data, `"vnetName": "their-network"`)
 	}
 	cluster := harness.Get[infrav1.CapstanCluster](w, "")
 	require.Empty(t, cluster.Finalizers)

@@ -200,7 +200,7 @@ func TestMachineAdmission(t *testing.T) {
 		`{vmSize: a, sshPublicKey: c3NoLXJzYQ==}`:                                                    "do not encode it in base64",
 		`{vmSize: a, osDisk: {ephemeral: CacheDisk, caching: None}}`:                                 "an ephemeral OS disk lives on the host",
 		`{vmSize: a, tags: {Capstan-Role: x}}`:                                                       "reserved",
-		`{vmSize: a, patch: [a]}`:                                                                    "must be of type object",
+		`{vmSize: a, patch: [a]}`:                                                                    "expected map",
 		`{vmSize: a, network: {patch: ` + strings.Repeat("{a: ", 17) + "b" + strings.Repeat("}", 19): "network.patch: its value is nested more than 16 levels",
 		`{vmSize: a, userAssignedIdentityIDs: ["` + identity + `"]}`:                                 "user-assigned identity",
 		`{vmSize: a, dataDisks: [{name: a, lun: 0, sizeGiB: 1}, {name: b, lun: 0, sizeGiB: 1}]}`:     "its own lun",

@@ -809,7 +809,8 @@ spec:
             - message: 'network.managed.cidrBlock cannot be set or removed later,
                 unless it is the default 10.1.0.0/16: create a new cluster instead'
               rule: self.?network.?managed.?cidrBlock.hasValue() == oldSelf.?network.?managed.?cidrBlock.hasValue()
-                || self.?network.?managed.?cidrBlock.orValue('10.1.0.0/16') == oldSelf.?network.?managed.?cidrBlock.orValue('10.1.0.0/16')
+                || [self, oldSelf].all(s, s.?network.?managed.?cidrBlock.orValue('10.1.0.0/16')
+                == '10.1.0.0/16')
             - message: 'network.managed.nodeSubnet.cidrBlock cannot be set or removed
                 later: create a new cluster instead'
               rule: self.?network.?managed.?nodeSubnet.?cidrBlock.hasValue() == oldSelf.?network.?managed.?nodeSubnet.?cidrBlock.hasValue()
