@@ -70,7 +70,7 @@ func (s *scope) storeTags(record tagRecord) {
 
 // retag carries a change of the manifests' tags to a VM that has run, and to its parts. It reports whether there was one.
 func retag(ctx context.Context, s *scope) (changing bool, err error) {
-	if mayCreate(s) != nil || (s.set != nil && annotations.HasPaused(s.set)) {
+	if writable := mayCreate(s) == nil; !writable || (s.set != nil && annotations.HasPaused(s.set)) {
 		return false, nil
 	}
 	// A VM from a release that kept no record is left as it is. That release's sets had no tags.
