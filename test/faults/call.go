@@ -57,6 +57,7 @@ var (
 	machineName = regexp.MustCompile(`(-workers|-control-plane)(-[bcdfghjklmnpqrstvwxz2456789]{5})+`)
 	aksNodeName = regexp.MustCompile(`-\d{8}-vmss[0-9a-z]{6}`)
 	aksMachine  = regexp.MustCompile(`(/agentpools/[^/]+/machines)/[^/]+$`)
+	tokenName   = regexp.MustCompile(`bootstrap-token-[a-z0-9]{6}`)
 	briefName   = regexp.MustCompile(`(^pods|^events|/operations|/operationresults)/[^/]+`)
 )
 
@@ -64,6 +65,7 @@ var (
 func anonymous(text, cluster string) string {
 	text = azurePrefix.ReplaceAllString(strings.ToLower(text), "")
 	text = gatewayName.ReplaceAllString(text, "apiserver")
+	text = tokenName.ReplaceAllString(text, "bootstrap-token-N")
 	text = aksNodeName.ReplaceAllString(text, "-N")
 	text = machineName.ReplaceAllString(text, "$1-N")
 	return strings.ReplaceAll(briefName.ReplaceAllString(text, "$1/N"), cluster, "NAME")

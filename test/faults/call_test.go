@@ -12,6 +12,7 @@ func TestNamesReadTheSameInEveryRun(t *testing.T) {
 		"machines/shop-workers-24567682-vmss000001":              "machines/NAME-workers-N",
 		"machines/shop-workers-10957023-vmss00000a":              "machines/NAME-workers-N",
 		"machines/shop-workers-b2x4k-zz7qd":                      "machines/NAME-workers-N",
+		"secrets/bootstrap-token-a1b2c3":                         "secrets/bootstrap-token-N",
 		"/subscriptions/1/providers/P/locations/l/operations/7f": "providers/p/locations/l/operations/N",
 		"/subscriptions/1/resourceGroups/shop":                   "resourcegroups/NAME",
 	} {
