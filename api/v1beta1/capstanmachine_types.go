@@ -12,6 +12,18 @@ const (
 	CapstanMachineFinalizer = "capstan.cluster.x-k8s.io/machine"
 )
 
+// Annotations by which a CapstanMachine tells its set what has become of its VM.
+const (
+	// VMAcceptedAnnotation is on a machine from when Azure accepts its VM until that has run or has failed.
+	VMAcceptedAnnotation = "capstan.cluster.x-k8s.io/vm-accepted"
+	// ShortageAnnotation is what Azure lacked for a VM that has never run: "capacity" or "quota".
+	ShortageAnnotation = "capstan.cluster.x-k8s.io/shortage"
+	// JoinTokenLapsedAnnotation is on a machine whose failed VM is no longer retried, since it could not join.
+	JoinTokenLapsedAnnotation = "capstan.cluster.x-k8s.io/join-token-lapsed"
+	// EvictedAnnotation is on a machine whose Spot VM Azure has taken back.
+	EvictedAnnotation = "capstan.cluster.x-k8s.io/evicted"
+)
+
 // MachinePlacement says where the VMs of a MachineDeployment or a control plane go.
 // +kubebuilder:validation:Enum=AvailabilitySet;NoAvailabilitySet
 type MachinePlacement string

@@ -27,6 +27,9 @@ const (
 	// SetPlacementRefusedReason means that Azure would refuse the VMs where the manifest puts them, so none
 	// is created. The message names the fields to change.
 	SetPlacementRefusedReason = "PlacementRefused"
+	// SetNoCapacityReason means that Azure has no capacity or quota for new machines in any zone or size that
+	// the set may use. Capstan keeps trying. Add sizes to spec.fallback, or raise the quota that the message names.
+	SetNoCapacityReason = "NoCapacity"
 	// SetReplicasHeldReason means that more failed machines are preserved than maxExtraMachines, so some are
 	// not replaced. Release them, or raise that limit.
 	SetReplicasHeldReason = "ReplicasHeldByPreservedMachines"

@@ -1,6 +1,7 @@
 package v1beta1
 
 import (
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -22,6 +23,12 @@ const (
 	// AvailabilitySetAnnotation is the Azure name of the availability set that a CapstanMachineSet may have
 	// created and has not yet seen gone.
 	AvailabilitySetAnnotation = "capstan.cluster.x-k8s.io/availability-set"
+	// VMSizeAnnotation is the size that a CapstanMachineSet's shape last had, which outlasts its template.
+	VMSizeAnnotation = "capstan.cluster.x-k8s.io/vm-size"
+	// ShortagesAnnotation lists what Azure has lately refused a CapstanMachineSet, and until when that is avoided.
+	ShortagesAnnotation = "capstan.cluster.x-k8s.io/shortages"
+	// InPlaceOfAnnotation is the size, Spot terms and zone that a fallback CapstanMachine stands in for.
+	InPlaceOfAnnotation = "capstan.cluster.x-k8s.io/in-place-of"
 )
 
 // SetPlacement says how a set spreads its VMs.
@@ -77,6 +84,10 @@ type TemplatedMachineSetSpec struct {
 	// +optional
 	Tags Tags `json:"tags,omitempty"`
 
+	// fallback says what else to use when Azure has no capacity or quota for a new machine. Changing it replaces no machine.
+	// +optional
+	Fallback SetFallback `json:"fallback,omitempty,omitzero"`
+
 	// rollout bounds the replacement of outdated machines.
 	// +optional
 	Rollout SetRollout `json:"rollout,omitempty,omitzero"`
@@ -102,7 +113,7 @@ type CapstanMachineSetSpec struct {
 
 // CapstanMachineSetStatus is what Capstan last saw of a set.
 type CapstanMachineSetStatus struct {
-	// conditions are Ready, TemplateAvailable, AvailabilitySetReady, RollingOut, Paused and Deleting.
+	// conditions are Ready, TemplateAvailable, AvailabilitySetReady, RollingOut, ScalingDown, Paused and Deleting.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
@@ -143,6 +154,21 @@ type CapstanMachineSetStatus struct {
 	// preservedMachines counts the machines that are kept for debugging, failed or not.
 	// +optional
 	PreservedMachines *int32 `json:"preservedMachines,omitempty"`
+
+	// fallbacks say what was used in place of what, for the machines that Azure had no capacity or quota for.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	Fallbacks []SetFallbackStatus `json:"fallbacks,omitempty"`
+
+	// capacity is the processors, memory and GPUs of one machine of the shape's own size, for the cluster
+	// autoscaler to scale up from zero.
+	// +optional
+	Capacity corev1.ResourceList `json:"capacity,omitempty"`
+
+	// nodeInfo is the architecture and operating system of one machine.
+	// +optional
+	NodeInfo MachineNodeInfo `json:"nodeInfo,omitempty,omitzero"`
 }
 
 // CapstanMachineSet is the infrastructure of a MachinePool: VMs in one availability set or spread over zones.

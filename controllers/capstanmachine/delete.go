@@ -113,7 +113,7 @@ func (r *Reconciler) deleteVM(ctx context.Context, s *scope) (gone bool, err err
 		remaining, err = s.compute.DeleteVM(ctx, compute.VMDeletion{
 			Group: s.account.ResourceGroup, Name: s.vmName, OwnerTag: s.account.OwnerTag,
 			DataDisks: s.Object.Spec.DataDisks, CascadeGrace: cascadePolls * r.PollInterval,
-			Made:      s.Object.Spec.ProviderID != "" || metav1.HasAnnotation(s.Object.ObjectMeta, vmAcceptedAnnotation),
+			Made:      s.Object.Spec.ProviderID != "" || metav1.HasAnnotation(s.Object.ObjectMeta, infrav1.VMAcceptedAnnotation),
 			NodeReady: s.Object.Spec.ProviderID != "" && !s.ClusterDeleting() && r.nodeState(ctx, s) == nodeReady,
 		})
 	}

@@ -21,7 +21,7 @@ import (
 // endNode takes the machine's node one step towards its end, and reports whether the VM may be deleted.
 func (r *Reconciler) endNode(ctx context.Context, s *scope) (node drain.Node, done bool, err error) {
 	node = poolmachine.VMs.Node(poolmachine.Member[*infrav1.CapstanMachine]{Infra: s.Object, Machine: s.machine})
-	node.Name, node.SkipDrain = s.vmName, !s.inSet() && drainTimedOut(s.machine, r.Clock.Now())
+	node.Name, node.SkipDrain = s.vmName, (!s.inSet() && drainTimedOut(s.machine, r.Clock.Now())) || r.evicted(ctx, s)
 	request := drain.Request{Cluster: s.Cluster, Subject: s.Object, Policy: s.policy()}
 	if s.set != nil {
 		request.Subject = s.set

@@ -65,9 +65,11 @@ func (r *Reconciler) checkSentToken(ctx context.Context, s *scope, failure strin
 	case err != nil:
 		return controller.Waitingf(infrav1.VMFailedReason, "The VM is not retried until its join token can be checked, since %v. Azure failed to provision it: %s", err, failure)
 	case !lasts:
+		metav1.SetMetaDataAnnotation(&s.Object.ObjectMeta, infrav1.JoinTokenLapsedAnnotation, "true")
 		return controller.Waitingf(infrav1.VMFailedReason,
 			"The VM is not retried, since its join token has expired or is about to: delete the Machine to replace it. Azure failed to provision it: %s", failure)
 	default:
+		delete(s.Object.Annotations, infrav1.JoinTokenLapsedAnnotation)
 		return nil
 	}
 }

@@ -86,5 +86,6 @@ func TestAVMInAFullZoneIsRetriedOnlyWhileItsTokenLasts(t *testing.T) {
 	r.joinWith("newnew", "KubeadmConfig")
 	assert.Equal(t, infrav1.VMFailedReason, r.step())
 	assert.Regexp(t, "delete the Machine.*ZonalAllocationFailed", conditions.GetMessage(r.scope.Object, infrav1.ReadyCondition))
+	assert.Contains(t, r.scope.Object.Annotations, infrav1.JoinTokenLapsedAnnotation)
 	assert.Equal(t, before+1, puts())
 }

@@ -1,6 +1,7 @@
 package capstanmachine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -79,8 +80,12 @@ func (r *Reconciler) provision(ctx context.Context, s *scope) (ctrl.Result, erro
 	}
 
 	if found || last.Err != nil {
-		delete(s.Object.Annotations, vmAcceptedAnnotation)
+		delete(s.Object.Annotations, infrav1.VMAcceptedAnnotation)
 		r.setReady(s, failedToProvision(vm, last))
+		s.noteShortage(cmp.Or(compute.ShortageOf(last.Err), vm.Shortage()))
+		if r.awaitsFallback(s, last) {
+			return r.Poll(), nil
+		}
 	}
 	if err := mayCreate(s); err != nil {
 		return ctrl.Result{}, err
@@ -90,6 +95,7 @@ func (r *Reconciler) provision(ctx context.Context, s *scope) (ctrl.Result, erro
 	} else if err = r.create(ctx, s, place); err == nil {
 		setProvisioning(s, last)
 	}
+	s.noteRefusal(err)
 	if err != nil && errors.Is(err, last.Err) {
 		// It is backing off, and Ready already shows why.
 		return ctrl.Result{RequeueAfter: azure.NextTry(err)}, nil
@@ -97,12 +103,10 @@ func (r *Reconciler) provision(ctx context.Context, s *scope) (ctrl.Result, erro
 	return r.Poll(), err
 }
 
-// vmAcceptedAnnotation is on a machine from when Azure accepts its VM until that has run or has failed.
-const vmAcceptedAnnotation = "capstan.cluster.x-k8s.io/vm-accepted"
-
 func setProvisioning(s *scope, last azure.Operation) {
 	if last.LastFailure == nil {
-		metav1.SetMetaDataAnnotation(&s.Object.ObjectMeta, vmAcceptedAnnotation, "true")
+		metav1.SetMetaDataAnnotation(&s.Object.ObjectMeta, infrav1.VMAcceptedAnnotation, "true")
+		s.noteShortage("")
 	}
 	controller.SetReady(s.Object, provisioning(s.vmName, last))
 }
@@ -113,7 +117,7 @@ func wasCreated(ctx context.Context, s *scope, last azure.Operation) (bool, erro
 		return last.Err == nil, nil
 	}
 	// A restart forgets the operation. A VM takes its interface along.
-	if !metav1.HasAnnotation(s.Object.ObjectMeta, vmAcceptedAnnotation) {
+	if !metav1.HasAnnotation(s.Object.ObjectMeta, infrav1.VMAcceptedAnnotation) {
 		return false, nil
 	}
 	_, found, err := s.compute.NIC(ctx, s.account.ResourceGroup, s.vmName, azure.Fresh)
@@ -123,11 +127,14 @@ func wasCreated(ctx context.Context, s *scope, last azure.Operation) (bool, erro
 // recordRun sets the provider ID, after which the VM is never created again.
 func (r *Reconciler) recordRun(ctx context.Context, s *scope) {
 	s.Object.Spec.ProviderID = compute.ProviderID(s.account.Session.SubscriptionID, s.account.ResourceGroup, s.vmName)
-	delete(s.Object.Annotations, vmAcceptedAnnotation)
+	delete(s.Object.Annotations, infrav1.VMAcceptedAnnotation)
 	delete(s.Object.Annotations, joinTokenAnnotation)
+	delete(s.Object.Annotations, infrav1.JoinTokenLapsedAnnotation)
+	s.noteShortage("")
 	setLastingStatus(s)
 	r.Recorder.Eventf(s.Object, corev1.EventTypeNormal, "Created", "VM %s has been created", s.vmName)
-	r.nodeStates.Set(s.Object, r.nodeState(ctx, s))
+	s.node = r.nodeState(ctx, s)
+	r.nodeStates.Set(s.Object, s.node)
 }
 
 // hasRun counts a VM that booted although Azure gave up waiting for it.
@@ -155,6 +162,7 @@ func (r *Reconciler) report(ctx context.Context, s *scope, vm compute.VM) (ctrl.
 		return r.Resync(), nil
 	}
 	setVMStatus(s.Object, vm)
+	r.noteEviction(s, vm.Deleting())
 	r.setReady(s, readiness(vm, s.Object.Status.PowerState))
 
 	retagging := false
@@ -182,6 +190,7 @@ func (r *Reconciler) report(ctx context.Context, s *scope, vm compute.VM) (ctrl.
 
 func (r *Reconciler) reportGone(ctx context.Context, s *scope) ctrl.Result {
 	s.Object.Status.PowerState = ""
+	r.noteEviction(s, true)
 	conditions.Delete(s.Object, infrav1.MachineMatchesSpecCondition)
 	r.setReady(s, notReady(infrav1.VMGoneReason, "VM "+s.vmName+" ran and no longer exists. It is not rebuilt: delete the Machine to replace it."))
 	if name := s.Object.Status.AvailabilitySetName; name != "" {

@@ -19,7 +19,6 @@ import (
 	"github.com/capstan-provider/capstan/internal/account"
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/drain"
-	"github.com/capstan-provider/capstan/internal/ignored"
 	"github.com/capstan-provider/capstan/internal/machineset"
 	"github.com/capstan-provider/capstan/internal/poolmachine"
 	"github.com/capstan-provider/capstan/internal/preserve"
@@ -62,6 +61,10 @@ type scope struct {
 	machines poolmachine.Machines[*infrav1.CapstanMachine]
 	// state lists the members first, in their order.
 	state machineset.Set
+	// shortages are what Azure has lately refused the set.
+	shortages machineset.Shortages
+	// offers is nil until the pass has needed them.
+	offers *offers
 	// undecided are the machines that would be deleted, had preservation decided on them.
 	undecided []string
 }
@@ -113,8 +116,8 @@ func (r *Reconciler) reconcileNormal(ctx context.Context, s *scope) (ctrl.Result
 	if err := s.AddFinalizer(ctx, infrav1.CapstanMachineSetFinalizer); err != nil {
 		return ctrl.Result{}, err
 	}
-	controller.SetFieldsIgnored(r.Recorder, s.Object, ignored.InMachinePool(s.machinePool))
 	templateErr := r.readTemplate(ctx, s)
+	r.reportIgnored(ctx, s)
 	err := r.observe(ctx, s, r.Client)
 	// Cluster API deletes the Node of an ID that leaves the list, so a cache is not to be trusted with that.
 	if err == nil && len(r.providerIDs(ctx, s).Dropped) > 0 {
@@ -128,11 +131,12 @@ func (r *Reconciler) reconcileNormal(ctx context.Context, s *scope) (ctrl.Result
 	scaleErr := r.scale(ctx, s)
 	kept, idErr := r.listProviderIDs(ctx, s)
 	s.setStatus(scaleErr)
+	capacityPending := r.publishCapacity(ctx, s)
 
 	next := r.Resync()
 	if !conditions.IsTrue(s.Object, infrav1.ReadyCondition) {
 		next = r.Poll()
-	} else if kept {
+	} else if kept || capacityPending {
 		next = r.SlowPoll()
 	}
 	return next, errors.Join(sideErr, scaleErr, idErr)

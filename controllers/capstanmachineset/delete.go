@@ -34,6 +34,7 @@ func (r *Reconciler) reconcileDelete(ctx context.Context, s *scope) (ctrl.Result
 	if err := r.observeDeletion(ctx, s); err != nil {
 		return ctrl.Result{}, err
 	}
+	conditions.Set(s.Object, s.scalingDown(0, len(s.machines.Members), 0))
 	orphan := s.orphans(capstanCluster)
 	if orphan {
 		r.listOrphans(s)

@@ -36,9 +36,10 @@ func (r *Reconciler) observe(ctx context.Context, s *scope, reader client.Reader
 		MaxSurge:       scaled(s.Object.Spec.Rollout.MaxSurge, 1, replicas, true),
 		MaxUnavailable: scaled(s.Object.Spec.Rollout.MaxUnavailable, 0, replicas, false),
 	}
+	r.observeShortages(ctx, s)
 	readyBy := r.Clock.Now().Add(-time.Duration(ptr.Deref(s.machinePool.Spec.Template.Spec.MinReadySeconds, 0)) * time.Second)
 	for _, m := range s.machines.Members {
-		s.state.Machines = append(s.state.Machines, describe(m, s.want, readyBy))
+		s.state.Machines = append(s.state.Machines, s.withCapacity(m, describe(m, s.want, readyBy)))
 	}
 	// A Machine outlasts its CapstanMachine while its Node is deleted, and takes up surge until then.
 	for _, stray := range s.machines.Strays {

@@ -11,7 +11,6 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/account"
-	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/azure/compute"
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/machineset"
@@ -31,26 +30,23 @@ func (r *Reconciler) place(ctx context.Context, s *scope) (machineset.Plan, erro
 	if err != nil {
 		return unplaced, err
 	}
-	size, err := placement.Size(ctx, acct, s.want.Shape.VMSize)
-	if err != nil {
+	if err := r.learnOffers(ctx, s).err; err != nil {
 		return unplaced, err
 	}
-	vm := compute.VMSpec{Location: acct.Location, Shape: *s.want.Shape, Size: size, KubernetesVersion: s.want.Version}
-	vm.Tags = azure.MergeTags(acct.Tags(vm.Shape.Tags), s.Object.Spec.Tags.Strings(), map[string]string{compute.RoleTag: compute.NodeRole})
-	if err := placement.CheckVM(ctx, acct, vm); err != nil {
-		return unplaced, err
+	inZones := s.want.Placement == infrav1.SetPlacementZones
+	if !inZones {
+		metav1.SetMetaDataAnnotation(&s.Object.ObjectMeta, infrav1.AvailabilitySetAnnotation, s.availabilitySetName())
 	}
-	if s.want.Placement == infrav1.SetPlacementZones {
-		if s.state.Zones, err = placement.Zones(s.want.Zones, size, acct.Location); err != nil {
-			return unplaced, err
-		}
-		return s.decide(false), nil
-	}
-
-	metav1.SetMetaDataAnnotation(&s.Object.ObjectMeta, infrav1.AvailabilitySetAnnotation, s.availabilitySetName())
+	// The shortages too must be stored before the machines that show them go.
 	if err := s.Save(ctx); err != nil {
 		return unplaced, err
 	}
+	if inZones {
+		offer, _ := s.shortages.Choose(s.offers.usable)
+		s.state.Zones = offer.Zones
+		return s.decide(false), nil
+	}
+
 	set := placement.Ensure(ctx, acct, s.availabilitySetName(), nil)
 	conditions.Set(s.Object, set.Condition)
 	if set.Err != nil {

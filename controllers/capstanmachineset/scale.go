@@ -78,7 +78,7 @@ func (s *scope) needsMachines() bool {
 	counts := s.state.Counts()
 	sound := counts.UpToDate
 	for _, m := range s.state.Machines {
-		if m.NeedsRemediation && !m.Preserved && !m.Deleting && !m.Outdated {
+		if s.state.ReplacedFor(m) != "" && !m.Outdated {
 			sound--
 		}
 	}
@@ -155,16 +155,25 @@ func (r *Reconciler) deleteMachines(ctx context.Context, s *scope, deletions []m
 
 // createMachines makes one complete CapstanMachine for each zone, so that nothing later needs the template.
 func (r *Reconciler) createMachines(ctx context.Context, s *scope, zones []string, secretName string) error {
-	for _, zone := range zones {
+	if len(zones) == 0 {
+		return nil
+	}
+	offer, _ := s.shortages.Choose(s.offers.usable)
+	wantedZones := s.state.InPlaceOfZones(zones, s.offers.usable[0].Zones)
+	for i, zone := range zones {
 		if r.overtaken(ctx, s) {
 			break
 		}
 		machine := s.newMachine(zone, secretName, r.Clock.Now())
+		machineset.FallBack(machine, offer, wantedZones[i])
 		// The others would differ only in name and zone, so they would be refused too.
 		if err := r.Client.Create(ctx, machine); err != nil {
 			return fmt.Errorf("creating a CapstanMachine: %w", err)
 		}
 		r.Recorder.Eventf(s.Object, corev1.EventTypeNormal, "MachineCreated", "Created machine %s", machine.Name)
+		if wanted, fallback := machineset.InPlaceOf(machine); fallback {
+			r.Recorder.Eventf(s.Object, corev1.EventTypeNormal, "Fallback", "Machine %s is %s, in place of %s", machine.Name, machineset.SlotOf(machine), wanted.Slot())
+		}
 	}
 	return nil
 }

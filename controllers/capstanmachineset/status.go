@@ -40,7 +40,9 @@ func (s *scope) setStatus(scaleErr error) {
 	set.Status.ReadyReplicas = counted(s.readyMachines())
 	set.Status.UpToDateReplicas = counted(counts.UpToDate)
 	set.Status.PreservedMachines = counted(preserved)
+	set.Status.Fallbacks = s.fallbacks()
 
+	conditions.Set(set, s.scalingDown(counts.Active, counts.Deleting, s.state.Replicas))
 	conditions.Set(set, s.notDeleting())
 	conditions.Set(set, s.rollingOut(counts))
 	controller.SetReady(set, s.ready(counts, scaleErr))
@@ -63,6 +65,14 @@ func (s *scope) readyMachines() int {
 // held returns how many of the replicas that the set lacks are held by preserved machines.
 func (s *scope) held(counts machineset.Counts) int {
 	return min(counts.Held, max(0, s.state.Replicas-counts.Active))
+}
+
+func (s *scope) scalingDown(staying, deleting, desired int) metav1.Condition {
+	condition := poolmachine.Scale{Replicas: *counted(staying + deleting), Desired: *counted(desired), Removing: deleting > 0}.ScalingDown()
+	if condition.Status == metav1.ConditionTrue {
+		condition.Message = sentences(condition.Message+".", s.deletions())
+	}
+	return condition
 }
 
 // rollingOut holds until the last outdated machine is gone and the new ones are ready, since a rollout can stall on either.
@@ -96,6 +106,8 @@ func (s *scope) ready(counts machineset.Counts, scaleErr error) metav1.Condition
 	case counts.Held > 0 && counts.UpToDate < s.state.Replicas:
 		return notReady(infrav1.SetReplicasHeldReason, progress,
 			fmt.Sprintf("%d preserved failed machines are beyond maxExtraMachines and hold a replica each.", counts.Held))
+	case s.outOfCapacity():
+		return notReady(infrav1.SetNoCapacityReason, progress, s.noCapacity(), s.unready())
 	case conditions.IsTrue(s.Object, clusterv1.RollingOutCondition):
 		return notReady(infrav1.SetRollingOutReason, conditions.GetMessage(s.Object, clusterv1.RollingOutCondition))
 	case counts.Active < s.state.Replicas:

@@ -4,6 +4,10 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"k8s.io/utils/ptr"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 )
 
 // shortageMemory is how long a set avoids what was full. Azure's capacity comes back within minutes as often as not.
@@ -14,6 +18,11 @@ type Slot struct {
 	VMSize string `json:"vmSize"`
 	Spot   bool   `json:"spot,omitempty"`
 	Zone   string `json:"zone,omitempty"`
+}
+
+// SlotOf returns a machine's slot.
+func SlotOf(machine *infrav1.CapstanMachine) Slot {
+	return Slot{VMSize: machine.Spec.VMSize, Spot: machine.Spec.Spot != nil, Zone: string(machine.Spec.Zone)}
 }
 
 // String names the slot for an Event.
@@ -33,6 +42,30 @@ type Offer struct {
 	VMSize string
 	Spot   bool
 	Zones  []string
+}
+
+// Offers returns what a set may make, in the order to try it, without zones. The first is the shape's own.
+func Offers(shape infrav1.CapstanMachineShape, fallback infrav1.SetFallback) []Offer {
+	priorities := []bool{shape.Spot != nil}
+	if shape.Spot != nil && ptr.Deref(fallback.OnDemand, false) {
+		priorities = append(priorities, false)
+	}
+	var offers []Offer
+	for _, spot := range priorities {
+		for _, size := range slices.Concat([]string{shape.VMSize}, fallback.VMSizes) {
+			offers = append(offers, Offer{VMSize: size, Spot: spot})
+		}
+	}
+	return offers
+}
+
+// Shape returns a set's shape at the offer's size and priority.
+func (o Offer) Shape(shape infrav1.CapstanMachineShape) infrav1.CapstanMachineShape {
+	shape.VMSize = o.VMSize
+	if !o.Spot {
+		shape.Spot = nil
+	}
+	return shape
 }
 
 // Shortages are the slots that Azure has lately refused.

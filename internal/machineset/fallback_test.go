@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 )
 
 // One machine searches random offers in a random Azure, which may take longer to refuse it than a set remembers in all.
@@ -55,4 +57,54 @@ func TestTheSearchFindsTheFirstOpenSlotAndTriesNoneTwice(t *testing.T) {
 		require.True(t, open, "seed %d", seed)
 		require.Equal(t, offers[0], again, "seed %d", seed)
 	}
+}
+
+func TestSpotSizesComeBeforeOnDemand(t *testing.T) {
+	t.Parallel()
+	shape, fallback := infrav1.CapstanMachineShape{VMSize: "a"}, infrav1.SetFallback{VMSizes: []string{"b"}, OnDemand: new(true)}
+	require.Equal(t, []Offer{{VMSize: "a"}, {VMSize: "b"}}, Offers(shape, fallback))
+	shape.Spot = &infrav1.MachineSpot{}
+	require.Equal(t, []Offer{{VMSize: "a", Spot: true}, {VMSize: "b", Spot: true}, {VMSize: "a"}, {VMSize: "b"}}, Offers(shape, fallback))
+	fallback.OnDemand = nil
+	require.Equal(t, []Offer{{VMSize: "a", Spot: true}, {VMSize: "b", Spot: true}}, Offers(shape, fallback))
+}
+
+func TestAFallbackMachineIsOutdatedOnlyWithWhatItStandsInFor(t *testing.T) {
+	t.Parallel()
+	type shape = infrav1.CapstanMachineShape
+	terms := &infrav1.MachineSpot{MaxPrice: "0.1"}
+	machine := &infrav1.CapstanMachine{}
+	machine.Spec.CapstanMachineShape = shape{VMSize: "a", Spot: terms}
+	FallBack(machine, Offer{VMSize: "b"}, "")
+	require.Equal(t, shape{VMSize: "b"}, machine.Spec.CapstanMachineShape)
+
+	for want, outdated := range map[*shape]bool{
+		{VMSize: "A", Spot: terms}:                        false,
+		{VMSize: "b"}:                                     false,
+		{VMSize: "a"}:                                     true,
+		{VMSize: "c", Spot: terms}:                        true,
+		{VMSize: "a", Spot: &infrav1.MachineSpot{}}:       true,
+		{VMSize: "a", Spot: terms, SSHPublicKey: "other"}: true,
+	} {
+		require.Equal(t, outdated, Revision{Shape: want}.Outdates(machine), "%+v", want)
+	}
+}
+
+func TestOnlyTheMachinesOfAFullZoneStandInForIt(t *testing.T) {
+	t.Parallel()
+	set := Set{Replicas: 6, Zones: []string{"2", "3"}}
+	planned := Decide(set).Create
+	require.Equal(t, []string{"2", "3", "2", "3", "2", "3"}, planned)
+	require.Equal(t, []string{"2", "3", "2", "3", "1", "1"}, set.InPlaceOfZones(planned, []string{"1", "2", "3"}))
+}
+
+func TestDeletionsThatAreStuckEndTheSearch(t *testing.T) {
+	t.Parallel()
+	set := Set{Replicas: 2, MaxUnavailable: 1}
+	for range 100 {
+		for range Decide(set).Create {
+			set.Machines = append(set.Machines, Machine{Refused: true, Deleting: true})
+		}
+	}
+	require.Len(t, set.Machines, 12)
 }

@@ -54,7 +54,8 @@ func (w *world) step(t *rapid.T, succeeds func() bool) bool {
 			w.made++
 			w.Machines = append(w.Machines, Machine{Name: fmt.Sprint(w.made), Zone: zone, Created: time.Unix(int64(w.made), 0)})
 			now := w.Counts()
-			require.LessOrEqual(t, now.Active+now.Deleting+now.Held, w.Replicas+w.MaxSurge)
+			vacated := count(w.Machines, func(m Machine) bool { return m.Deleting && m.vacant() && !m.preservedFailed() })
+			require.LessOrEqual(t, now.Active+now.Deleting+now.Held-min(vacated, maxVacated*w.Replicas), w.Replicas+w.MaxSurge)
 			require.LessOrEqual(t, now.UpToDate+now.Held, w.Replicas)
 		}
 	}
@@ -77,6 +78,11 @@ func (w *world) delete(t *rapid.T, deletion Deletion) {
 		require.GreaterOrEqual(t, now.Active, w.Replicas)
 	case Remediation:
 		require.True(t, m.NeedsRemediation)
+	case Eviction:
+		require.True(t, m.Evicted && !m.Preserved)
+	case NoCapacity:
+		require.True(t, m.Refused && !m.Preserved)
+		require.True(t, !w.Full || m.Lapsed, "a machine with nowhere else to go stays while it is retried")
 	case Rollout:
 		require.True(t, m.Outdated || m.MarkedForDeletion)
 		if m.Ready {
@@ -90,7 +96,7 @@ func (w *world) settle(t *rapid.T, newMachinesWork bool) {
 	for range 100 {
 		w.Machines = filter(w.Machines, func(m Machine) bool { return !m.Deleting })
 		for i, m := range w.Machines {
-			if !m.Outdated && !m.NeedsRemediation {
+			if !m.Outdated && !m.NeedsRemediation && !m.vacant() {
 				w.Machines[i].Ready, w.Machines[i].Unhealthy = newMachinesWork, false
 			}
 		}
@@ -105,6 +111,11 @@ func (w *world) changeShape() {
 	for i := range w.Machines {
 		w.Machines[i].Outdated = true
 	}
+}
+
+func joined(m Machine) Machine {
+	m.Ready, m.Unhealthy, m.NeedsRemediation, m.Refused, m.Evicted = true, false, false, false, false
+	return m
 }
 
 func TestBoundsHoldAndTheSetConverges(t *testing.T) {
@@ -123,7 +134,11 @@ func TestBoundsHoldAndTheSetConverges(t *testing.T) {
 			"scale":     func(t *rapid.T) { w.Replicas = rapid.IntRange(0, 8).Draw(t, "replicas") },
 			"prune":     func(t *rapid.T) { w.Blocked = rapid.Bool().Draw(t, "blocked") },
 			"reshape":   func(*rapid.T) { w.changeShape() },
-			"join":      toOne(func(m *Machine) { m.Ready, m.Unhealthy, m.NeedsRemediation = true, false, false }),
+			"join":      toOne(func(m *Machine) { *m = joined(*m) }),
+			"refuse":    toOne(func(m *Machine) { m.Ready, m.Refused = false, true }),
+			"lapse":     toOne(func(m *Machine) { m.Lapsed = true }),
+			"evict":     toOne(func(m *Machine) { m.Ready, m.Evicted = false, true }),
+			"fill":      func(t *rapid.T) { w.Full = rapid.Bool().Draw(t, "full") },
 			"break":     toOne(func(m *Machine) { m.Ready, m.Unhealthy = false, true }),
 			"condemn":   toOne(func(m *Machine) { m.Ready, m.Unhealthy, m.NeedsRemediation = false, true, true }),
 			"preserve":  toOne(func(m *Machine) { m.Preserved = true }),
@@ -131,7 +146,11 @@ func TestBoundsHoldAndTheSetConverges(t *testing.T) {
 			"delete":    toOne(func(m *Machine) { m.Deleting = true }),
 		})
 
-		w.Blocked = false
+		w.Blocked, w.Full = false, false
+		// Someone is debugging these, until that expires.
+		for i, m := range w.Machines {
+			w.Machines[i].Preserved = m.Preserved && !m.vacant()
+		}
 		// Replicas are held only until the preserved machines expire.
 		for w.Counts().Held > 0 {
 			expired := slices.IndexFunc(w.Machines, Machine.preservedFailed)

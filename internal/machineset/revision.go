@@ -55,7 +55,7 @@ func RevisionOf(set *infrav1.CapstanMachineSet, pool *clusterv1.MachinePool, sha
 // Outdates reports whether a machine is known to differ from the revision.
 func (r Revision) Outdates(machine *infrav1.CapstanMachine) bool {
 	spec := machine.Spec
-	return (r.Shape != nil && !slices.Contains(r.compareShapes(spec.CapstanMachineShape), true)) ||
+	return (r.Shape != nil && !slices.Contains(r.compare(machine), true)) ||
 		strings.TrimPrefix(r.Version, "v") != strings.TrimPrefix(spec.Version, "v") ||
 		r.Bootstrap != machine.Annotations[infrav1.BootstrapRefAnnotation] ||
 		!r.Places(string(spec.Zone))
@@ -75,7 +75,18 @@ func (r Revision) Places(zone string) bool {
 
 // NeedsDefaults reports whether only Defaults that are not known can tell if a machine is outdated.
 func (r Revision) NeedsDefaults(machine *infrav1.CapstanMachine) bool {
-	return r.Shape != nil && slices.Contains(r.compareShapes(machine.Spec.CapstanMachineShape), false) && !r.Outdates(machine)
+	return r.Shape != nil && slices.Contains(r.compare(machine), false) && !r.Outdates(machine)
+}
+
+// compare takes a fallback machine for what it stands in for, unless the revision now asks for what it is.
+func (r Revision) compare(machine *infrav1.CapstanMachine) []bool {
+	shape := machine.Spec.CapstanMachineShape
+	same := r.compareShapes(shape)
+	if wanted, fallback := InPlaceOf(machine); fallback && !slices.Contains(same, true) {
+		shape.VMSize, shape.Spot = wanted.VMSize, wanted.Spot
+		return r.compareShapes(shape)
+	}
+	return same
 }
 
 // compareShapes reports whether a shape makes the same VM as the revision's, under each of the defaults that may hold.

@@ -14,6 +14,9 @@ const (
 	maxMachines = 5500
 	// maxCreations bounds one plan. The new machines wake the set for the next.
 	maxCreations = 200
+	// maxVacated bounds, for each replica, the deletions that take no surge, so that stuck ones cannot pile up.
+	// Azure holds a failed VM's network interface for as long as it takes to refuse about three more.
+	maxVacated = 5
 )
 
 // Machine is what the decision needs to know of one machine.
@@ -32,7 +35,18 @@ type Machine struct {
 	MarkedForDeletion bool
 	Deleting          bool
 	Preserved         bool
+	// Fallback means that it stands in for what Azure had no capacity for.
+	Fallback bool
+	// Refused means that it has never run, and that Azure has no capacity where it is.
+	Refused bool
+	// Lapsed means that its VM is no longer retried.
+	Lapsed bool
+	// Evicted means that Azure has taken its Spot VM back.
+	Evicted bool
 }
+
+// vacant reports whether the machine is known to have no running VM.
+func (m Machine) vacant() bool { return m.Refused || m.Evicted }
 
 // preservedFailed reports whether the machine is kept out of service for debugging.
 func (m Machine) preservedFailed() bool { return m.Preserved && m.NeedsRemediation }
@@ -46,6 +60,8 @@ type Set struct {
 	MaxExtra int
 	// Blocked means that something a new machine needs is missing.
 	Blocked bool
+	// Full means that Azure has lately refused all that a new machine could be.
+	Full bool
 	// Zones are where new machines may go. It is empty for a set that is not spread over zones.
 	Zones    []string
 	Machines []Machine
@@ -59,6 +75,8 @@ const (
 	ScaleDown   Cause = "scale-down"
 	Remediation Cause = "remediation"
 	Rollout     Cause = "rollout"
+	NoCapacity  Cause = "no capacity"
+	Eviction    Cause = "eviction"
 )
 
 // Deletion is one machine to delete.
@@ -126,12 +144,31 @@ func Decide(s Set) Plan {
 		return Plan{}
 	}
 	plan := Plan{Create: s.additions(active)}
-	if toRemediate := filter(active, func(m Machine) bool { return m.NeedsRemediation }); len(toRemediate) > 0 {
-		plan.Delete = deletions(toRemediate, Remediation)
-	} else {
+	for _, m := range active {
+		if cause := s.ReplacedFor(m); cause != "" {
+			plan.Delete = append(plan.Delete, Deletion{Name: m.Name, Cause: cause})
+		}
+	}
+	if len(plan.Delete) == 0 {
 		plan.Delete = deletions(s.rolloutDeletions(active), Rollout)
 	}
 	return plan
+}
+
+// ReplacedFor returns why a machine is to be replaced whatever a rollout's bounds, or "".
+func (s Set) ReplacedFor(m Machine) Cause {
+	switch {
+	case m.Deleting, m.Preserved:
+		return ""
+	case m.Evicted:
+		return Eviction
+	case m.Refused && (!s.Full || m.Lapsed):
+		return NoCapacity
+	case m.NeedsRemediation:
+		return Remediation
+	default:
+		return ""
+	}
 }
 
 // surplus returns the machines beyond replicas, leaving a rollout its surge. Held replicas play no part:
@@ -150,6 +187,7 @@ func (s Set) additions(active []Machine) []string {
 	counts := s.Counts()
 	lacking := s.Replicas - counts.Held - counts.UpToDate
 	room := s.Replicas + s.MaxSurge - counts.Held - counts.Active - counts.Deleting
+	room += min(count(s.Machines, func(m Machine) bool { return m.Deleting && m.vacant() && !m.preservedFailed() }), maxVacated*s.Replicas)
 
 	current, all := map[string]int{}, map[string]int{}
 	for _, m := range active {
@@ -217,10 +255,12 @@ func (s Set) inDeletionOrder() []Machine {
 		return cmp.Or(
 			trueFirst(!a.Preserved, !b.Preserved),
 			trueFirst(a.MarkedForDeletion, b.MarkedForDeletion),
+			trueFirst(a.vacant(), b.vacant()),
 			trueFirst(a.NeedsRemediation, b.NeedsRemediation),
 			trueFirst(a.Unhealthy, b.Unhealthy),
 			trueFirst(!a.Ready, !b.Ready),
 			trueFirst(a.Outdated, b.Outdated),
+			trueFirst(a.Fallback, b.Fallback),
 			b.Created.Compare(a.Created),
 			cmp.Compare(a.Name, b.Name),
 		)

@@ -56,7 +56,8 @@ func (c *call) prepareNewVM(vm *resource, body document) *refusal {
 	if len(body.texts("zones")) > 1 {
 		return invalid("A virtual machine can be in one zone.")
 	}
-	return firstRefusal(c.checkOffered(body), c.checkJoinsSet(vm, body), checkZones(body.text("location"), body.texts("zones")), checkOSProfile(body), c.checkImage(body))
+	return firstRefusal(c.checkOffered(body), c.checkSpotCapacity(body), c.checkJoinsSet(vm, body), c.checkSetHardware(vm, body),
+		checkZones(body.text("location"), body.texts("zones")), checkOSProfile(body), c.checkImage(body))
 }
 
 func prepareChangedVM(vm *resource, body document, customData []byte) *refusal {

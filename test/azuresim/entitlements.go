@@ -66,15 +66,6 @@ func (c *call) checkOffered(body document) *refusal {
 	return nil
 }
 
-// checkCapacity fails an allocation. No catalogue shows it beforehand.
-// https://learn.microsoft.com/troubleshoot/azure/virtual-machines/windows/allocation-failure
-func (s *Simulator) checkCapacity(vm *resource) *refusal {
-	if selectsZone(s.behaviours[vm.subscription].FullZones, vm.body.text(vmSizePath), zoneOf(vm.body)) {
-		return conflict("ZonalAllocationFailed", "Allocation failed. We do not have sufficient capacity for the requested VM size in this zone.")
-	}
-	return nil
-}
-
 // listPermissions shows a principal as an Owner of its scopes.
 func (c *call) listPermissions() response {
 	if !c.maySee(c.parentID) {

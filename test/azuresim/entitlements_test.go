@@ -43,3 +43,15 @@ func TestAZoneCanBeClosedOrFull(t *testing.T) {
 	w.put(vmID, vmWith(`{"zones": ["2"], "properties": {"hardwareProfile": {"vmSize": "Standard_D2s_v5"}}}`))
 	assert.Equal(t, stateSucceeded, w.get(vmID).text(statePath))
 }
+
+func TestASizeCanBeFullEverywhereOrAsSpot(t *testing.T) {
+	w := newComputeWorld(t)
+	w.behave(Behaviour{FullSizes: "D2s_v3", FullSpot: "D2s_v5(/1)?$"})
+	const spot = `"properties": {"priority": "Spot", "hardwareProfile": {"vmSize": "Standard_D2s_v5"}}`
+	w.refused("409 SkuNotAvailable", http.MethodPut, vmID, vmWith(`{`+spot+`}`))
+	w.refused("409 SkuNotAvailable", http.MethodPut, vmID, vmWith(`{"zones": ["1"], `+spot+`}`))
+
+	assert.Equal(t, "AllocationFailed", w.outcome(w.send(http.MethodPut, vmID, vmWith("{}"))).text("error.code"))
+	w.put(vmID, vmWith(`{"properties": {"hardwareProfile": {"vmSize": "Standard_D2s_v5"}}}`))
+	assert.Equal(t, stateSucceeded, w.get(vmID).text(statePath))
+}

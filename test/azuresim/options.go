@@ -84,6 +84,12 @@ type Behaviour struct {
 	// The subscription may not use a closed zone, and a full one has no capacity.
 	ClosedZones string `json:"closedZones,omitempty"`
 	FullZones   string `json:"fullZones,omitempty"`
+	// FullSizes have no capacity anywhere in a region. FullSpot is matched as FullZones is, or against the size of a
+	// VM without a zone, and holds for Spot VMs alone.
+	FullSizes string `json:"fullSizes,omitempty"`
+	FullSpot  string `json:"fullSpot,omitempty"`
+	// SeparateHardware are the sizes that share no hardware, and so no availability set, with the rest.
+	SeparateHardware string `json:"separateHardware,omitempty"`
 	// DrainMinutes is how long AKS tries to drain a node, in Azure minutes.
 	DrainMinutes int `json:"drainMinutes,omitempty"`
 }

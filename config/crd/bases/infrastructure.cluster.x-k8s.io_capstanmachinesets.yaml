@@ -112,6 +112,27 @@ spec:
                     IgnoreAfter: remove it, or set that policy'
                   rule: '!has(self.ignoreAfterSeconds) || (has(self.podDisruptionBudgets)
                     && self.podDisruptionBudgets == ''IgnoreAfter'')'
+              fallback:
+                description: fallback says what else to use when Azure has no capacity
+                  or quota for a new machine. Changing it replaces no machine.
+                properties:
+                  onDemand:
+                    description: onDemand lets a set of Spot VMs try the same sizes
+                      at the full price, once none can be had as Spot. The default
+                      is false.
+                    type: boolean
+                  vmSizes:
+                    description: vmSizes are tried in order after the shape's own
+                      size. Each must suit the rest of the shape.
+                    items:
+                      maxLength: 128
+                      minLength: 1
+                      pattern: ^[A-Za-z0-9_-]+$
+                      type: string
+                    maxItems: 8
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               machine:
                 description: machine gives the shape in place of a template. Changing
                   it replaces the machines.
@@ -568,9 +589,20 @@ spec:
             default: {}
             description: status is what Capstan last saw of the set.
             properties:
+              capacity:
+                additionalProperties:
+                  anyOf:
+                  - type: integer
+                  - type: string
+                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  x-kubernetes-int-or-string: true
+                description: |-
+                  capacity is the processors, memory and GPUs of one machine of the shape's own size, for the cluster
+                  autoscaler to scale up from zero.
+                type: object
               conditions:
                 description: conditions are Ready, TemplateAvailable, AvailabilitySetReady,
-                  RollingOut, Paused and Deleting.
+                  RollingOut, ScalingDown, Paused and Deleting.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -630,6 +662,66 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              fallbacks:
+                description: fallbacks say what was used in place of what, for the
+                  machines that Azure had no capacity or quota for.
+                items:
+                  description: SetFallbackStatus counts the machines that got one
+                    thing in place of another.
+                  properties:
+                    inPlaceOf:
+                      description: inPlaceOf is what they would have been.
+                      properties:
+                        spot:
+                          description: spot is true for a Spot VM.
+                          type: boolean
+                        vmSize:
+                          description: vmSize is the Azure VM size.
+                          maxLength: 128
+                          minLength: 1
+                          type: string
+                        zone:
+                          description: zone is the availability zone. It is unset
+                            in an availability set.
+                          maxLength: 2
+                          pattern: ^[1-9][0-9]?$
+                          type: string
+                      required:
+                      - vmSize
+                      type: object
+                    machines:
+                      description: machines is how many there are.
+                      format: int32
+                      minimum: 1
+                      type: integer
+                    used:
+                      description: used is what the machines are.
+                      properties:
+                        spot:
+                          description: spot is true for a Spot VM.
+                          type: boolean
+                        vmSize:
+                          description: vmSize is the Azure VM size.
+                          maxLength: 128
+                          minLength: 1
+                          type: string
+                        zone:
+                          description: zone is the availability zone. It is unset
+                            in an availability set.
+                          maxLength: 2
+                          pattern: ^[1-9][0-9]?$
+                          type: string
+                      required:
+                      - vmSize
+                      type: object
+                  required:
+                  - inPlaceOf
+                  - machines
+                  - used
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
               infrastructureMachineKind:
                 description: infrastructureMachineKind makes Cluster API create a
                   Machine for each CapstanMachine.
@@ -643,6 +735,21 @@ spec:
                     description: provisioned turns true when the infrastructure first
                       exists, and stays true. Ready tells the present state.
                     type: boolean
+                type: object
+              nodeInfo:
+                description: nodeInfo is the architecture and operating system of
+                  one machine.
+                properties:
+                  architecture:
+                    description: architecture is the processor architecture.
+                    enum:
+                    - amd64
+                    - arm64
+                    type: string
+                  operatingSystem:
+                    description: operatingSystem is the operating system.
+                    maxLength: 32
+                    type: string
                 type: object
               observedGeneration:
                 default: -1

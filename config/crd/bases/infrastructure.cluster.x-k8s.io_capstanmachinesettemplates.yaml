@@ -120,6 +120,28 @@ spec:
                             IgnoreAfter: remove it, or set that policy'
                           rule: '!has(self.ignoreAfterSeconds) || (has(self.podDisruptionBudgets)
                             && self.podDisruptionBudgets == ''IgnoreAfter'')'
+                      fallback:
+                        description: fallback says what else to use when Azure has
+                          no capacity or quota for a new machine. Changing it replaces
+                          no machine.
+                        properties:
+                          onDemand:
+                            description: onDemand lets a set of Spot VMs try the same
+                              sizes at the full price, once none can be had as Spot.
+                              The default is false.
+                            type: boolean
+                          vmSizes:
+                            description: vmSizes are tried in order after the shape's
+                              own size. Each must suit the rest of the shape.
+                            items:
+                              maxLength: 128
+                              minLength: 1
+                              pattern: ^[A-Za-z0-9_-]+$
+                              type: string
+                            maxItems: 8
+                            type: array
+                            x-kubernetes-list-type: atomic
+                        type: object
                       machine:
                         description: machine gives the shape in place of a template.
                           Changing it replaces the machines.
