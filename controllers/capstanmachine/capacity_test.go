@@ -86,12 +86,14 @@ func TestAnEvictionIsWhatThePolicySaysOnceTheNodeAgrees(t *testing.T) {
 			r, events := deletionRig(t, "", true), record.NewFakeRecorder(100)
 			r.Recorder, r.scope.Object.Spec.Spot = events, test.spot
 			r.guest.Guard("vm")
+			prompt := r.Accounts.Azure
 			r.admin(test.method, r.scope.compute.VMID("prod", "vm")+test.action+"?api-version=2024-11-01", "")
 			r.look()
 			require.NotContains(t, r.scope.Object.Annotations, infrav1.EvictedAnnotation)
 
 			r.setNode(corev1.ConditionUnknown)
 			r.look()
+			r.Accounts.Azure = prompt
 			r.tryDelete()
 			if test.evicted {
 				assert.Contains(t, eventtest.Take(events), "Warning Evicted Azure has evicted Spot VM vm")

@@ -25,10 +25,6 @@ const (
 	otherSize = "Standard_D4s_v5"
 )
 
-func (r *rig) editSet(change func(*infrav1.CapstanMachineSetSpec)) {
-	edit(r, workers, &infrav1.CapstanMachineSet{}, func(set *infrav1.CapstanMachineSet) { change(&set.Spec) })
-}
-
 func (r *rig) note(name, annotation, value string) {
 	edit(r, name, &infrav1.CapstanMachine{}, func(machine *infrav1.CapstanMachine) {
 		metav1.SetMetaDataAnnotation(&machine.ObjectMeta, annotation, value)
