@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
@@ -14,6 +15,7 @@ import (
 const (
 	machineSet      = infrav1.CapstanMachineSetKind
 	machineTemplate = "CapstanMachineTemplate"
+	spareSize       = "Standard_E2s_v5"
 )
 
 var vmStages = []stage{
@@ -23,6 +25,8 @@ var vmStages = []stage{
 	{name: "roll", play: func(r *run) { r.finishReshaping(machineSet) }, makes: vms(1), ends: anyWorker},
 	{name: "preserve", play: preserveWorker, makes: vms(1)},
 	{name: "expire", play: expireWorker, ends: anyWorker},
+	{name: "fallback", play: growIntoAShortage, makes: vms(2)},
+	{name: "shrink", play: dropTheFallback, ends: anyWorker},
 	{name: "delete", play: func(r *run) { r.deleteWorkers(machineSet, machineTemplate) }, removes: workers, ends: anyWorker},
 	{name: "teardown", play: tearDownVMs, ends: anyNode, last: true},
 }
@@ -66,6 +70,24 @@ func expireWorker(r *run) {
 	r.WaitGone("Secret", r.kept.Name+"-boot-log")
 	r.WaitGone("CapstanRemediation", r.kept.Name)
 	r.waitPool(machineSet, workers, 2)
+}
+
+// growIntoAShortage makes two machines: one that Azure fails, and its fallback.
+func growIntoAShortage(r *run) {
+	r.behaviour.FullSizes = newSize
+	r.Behave(r.behaviour)
+	r.Patch(machineSet, workers, "spec: {fallback: {vmSizes: ["+spareSize+"]}}")
+	r.Scale("MachinePool", workers, 3)
+	r.waitPool(machineSet, workers, 3)
+	require.Equal(r.T, []infrav1.SetFallbackStatus{{
+		Used: infrav1.MachineSlot{VMSize: spareSize}, InPlaceOf: infrav1.MachineSlot{VMSize: newSize}, Machines: 1,
+	}}, harness.Get[infrav1.CapstanMachineSet](r.World, workers).Status.Fallbacks)
+}
+
+func dropTheFallback(r *run) {
+	r.Scale("MachinePool", workers, 2)
+	r.waitPool(machineSet, workers, 2)
+	require.Empty(r.T, harness.Get[infrav1.CapstanMachineSet](r.World, workers).Status.Fallbacks)
 }
 
 func tearDownVMs(r *run) {

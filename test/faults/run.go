@@ -24,6 +24,8 @@ type run struct {
 	injector *injector
 	promises *promises
 
+	// behaviour is the simulator's, which a stage may add to.
+	behaviour azuresim.Behaviour
 	// app and kept pass from one stage to the next.
 	app  *harness.App
 	kept clusterv1.Machine
@@ -105,7 +107,8 @@ func (r *run) setUp(result *outcome, fail func(error)) {
 	r.site.injectors.Store(r.Subscription, r.injector)
 	r.serveManagement(serving, kubeconfig)
 	if effect == lag {
-		r.Behave(azuresim.Behaviour{ListLagMilliseconds: int((2 * syncPeriod).Milliseconds()), PageSize: 2})
+		r.behaviour = azuresim.Behaviour{ListLagMilliseconds: int((2 * syncPeriod).Milliseconds()), PageSize: 2}
+		r.Behave(r.behaviour)
 	}
 	r.T.Cleanup(func() {
 		own.stop()

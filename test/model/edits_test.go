@@ -41,6 +41,7 @@ func (r *run) playEdits() (overlapped int) {
 
 func (r *run) apply(e edit) {
 	r.guard.block(e.blocks)
+	r.Behave(e.shortage.in(r.behaviour))
 	if e.resumes {
 		r.resume()
 	}

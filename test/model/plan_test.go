@@ -66,6 +66,8 @@ type edit struct {
 	blocks bool
 	// resumes lifts every pause first.
 	resumes bool
+	// shortage is what Azure lacks from this edit on.
+	shortage shortage
 	// writes is how many writes to Azure the next edit waits for.
 	writes int
 }
@@ -113,6 +115,9 @@ func newPlan(k *kind, seed uint64) plan {
 	}
 	// The switches come last, so that a new one leaves each seed's edits as they are.
 	p.behaviour = d.behaviour()
+	if k == set {
+		d.drawShortages(p.edits)
+	}
 	return p
 }
 
@@ -177,6 +182,9 @@ func (e edit) String() string {
 	}
 	if e.resumes {
 		text = "resume, " + text
+	}
+	if e.shortage != "" {
+		text += ", with " + string(e.shortage)
 	}
 	return fmt.Sprintf("%s: %s; budget blocks: %t", text, e.revision, e.blocks)
 }

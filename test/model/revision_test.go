@@ -93,7 +93,7 @@ func (r revision) String() string {
 // manifest has the template first and the MachinePool last.
 func (r revision) manifest(w *harness.World, k *kind) harness.Manifest {
 	template := "$NAME-" + strings.ToLower(strings.Split(r.size, "_")[1])
-	replicas, settings := fmt.Sprintf("replicas: %d", r.replicas), "placement: "+r.mode
+	replicas, settings := fmt.Sprintf("replicas: %d", r.replicas), fmt.Sprintf("placement: %s, fallback: {vmSizes: [%s]}", r.mode, spareSize)
 	bootstrap := "configRef: {apiGroup: bootstrap.cluster.x-k8s.io, kind: KubeadmConfig, name: $NAME-workers}"
 	if k == aks {
 		settings, bootstrap = fmt.Sprintf("mode: %s, poolName: %s", r.mode, poolNames[r.name]), `dataSecretName: ""`

@@ -95,9 +95,14 @@ func (r *run) agentPoolMatching(rev revision) (nodes []string, err error) {
 }
 
 func (r *run) vmsMatching(rev revision) (nodes []string, err error) {
+	spares := 0
 	for _, vm := range r.readAll("virtualMachines") {
 		p, zonal := vm.Properties, rev.mode == "Zones"
-		if p.ProvisioningState != succeeded || p.HardwareProfile.VMSize != rev.size || (len(vm.Zones) > 0) != zonal ||
+		spare := p.HardwareProfile.VMSize == spareSize && r.mayFallBack()
+		if spare {
+			spares++
+		}
+		if p.ProvisioningState != succeeded || (p.HardwareProfile.VMSize != rev.size && !spare) || (len(vm.Zones) > 0) != zonal ||
 			zonal == strings.EqualFold(p.AvailabilitySet.ID, r.ID("Microsoft.Compute/availabilitySets", r.Name+rev.name+"-set")) {
 			return nil, fmt.Errorf("VM %s is %+v in the zones %v", path.Base(vm.ID), p, vm.Zones)
 		}
@@ -113,7 +118,7 @@ func (r *run) vmsMatching(rev revision) (nodes []string, err error) {
 			return nil, fmt.Errorf("availability set %s is left", name)
 		}
 	}
-	return nodes, nil
+	return nodes, r.sparesReported(rev, spares)
 }
 
 // mayRun reports whether a version will do. AKS never goes back, so there any later one that Git has had does too.
