@@ -235,33 +235,6 @@ spec:
       kind: CapstanRemediationTemplate
       name: "${CLUSTER_NAME}-workers"
 ---
-# Azure may evict every worker at once, which the check above would take for an outage. This one has
-# no limit, and acts only when a Node is deleted, as the cloud provider does once its VM is gone.
-apiVersion: cluster.x-k8s.io/v1beta2
-kind: MachineHealthCheck
-metadata:
-  name: "${CLUSTER_NAME}-evictions"
-spec:
-  clusterName: "${CLUSTER_NAME}"
-  selector:
-    matchLabels:
-      cluster.x-k8s.io/pool-name: "${CLUSTER_NAME}-workers"
-  checks:
-    nodeStartupTimeoutSeconds: 0
-    # These never time out. They keep this check from calling healthy what the other calls failed.
-    unhealthyNodeConditions:
-      - type: Ready
-        status: Unknown
-        timeoutSeconds: 2147483647
-      - type: Ready
-        status: "False"
-        timeoutSeconds: 2147483647
-  remediation:
-    templateRef:
-      apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
-      kind: CapstanRemediationTemplate
-      name: "${CLUSTER_NAME}-workers"
----
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: CapstanRemediationTemplate
 metadata:

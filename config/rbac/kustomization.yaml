@@ -5,3 +5,4 @@ resources:
   - manager.yaml
   - leader_election.yaml
   - metrics_reader.yaml
+  - cluster_autoscaler.yaml

@@ -79,10 +79,8 @@ func TestEveryVMFlavorHasTheSameHealthChecks(t *testing.T) {
 	eachVMFlavor(t, func(t *testing.T, flavor string) {
 		limits := map[string]*intstr.IntOrString{}
 		for _, check := range objectsOf[clusterv1.MachineHealthCheck](t, flavor, "MachineHealthCheck") {
-			if role := strings.TrimPrefix(check.Name, "${CLUSTER_NAME}-"); role != "evictions" {
-				requireOutlastsTheAddOns(t, check.Spec.Checks.NodeStartupTimeoutSeconds, check.Spec.Checks.UnhealthyNodeConditions)
-				limits[role] = check.Spec.Remediation.TriggerIf.UnhealthyLessThanOrEqualTo
-			}
+			requireOutlastsTheAddOns(t, check.Spec.Checks.NodeStartupTimeoutSeconds, check.Spec.Checks.UnhealthyNodeConditions)
+			limits[strings.TrimPrefix(check.Name, "${CLUSTER_NAME}-")] = check.Spec.Remediation.TriggerIf.UnhealthyLessThanOrEqualTo
 		}
 		one, half := new(intstr.FromInt32(1)), new(intstr.FromString("50%"))
 		if topology := objectsOf[clusterv1.Cluster](t, flavor, "Cluster")[0].Spec.Topology; topology.IsDefined() {

@@ -145,6 +145,8 @@ func TestAKSPoolNodes(t *testing.T) {
 		})
 	})
 
+	step(t, w, "the cluster autoscaler's calls scale it from zero and back", autoscaleFromZero)
+
 	step(t, w, "a refusal and a failure are shown and pass by themselves", func(_ *testing.T, w *harness.World) {
 		lift := w.Fault(azuresim.Fault{Method: "PUT", Path: "/agentPools/workers", Effect: "reject", Status: 403, Code: "RequestDisallowedByPolicy"})
 		w.Scale("MachinePool", "-workers", 2)

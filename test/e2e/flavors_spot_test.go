@@ -16,6 +16,7 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/workload"
+	"github.com/capstan-provider/capstan/test/azuresim"
 	"github.com/capstan-provider/capstan/test/harness"
 )
 
@@ -116,7 +117,6 @@ func TestFlavorSpot(t *testing.T) {
 			w.WaitCondition("Machine", worker.Name, clusterv1.MachineHealthCheckSucceededCondition, "False")
 		}
 		w.WaitCondition("MachineHealthCheck", "-workers", clusterv1.MachineHealthCheckRemediationAllowedCondition, "False TooManyUnhealthy")
-		waitHealthCheck(w, "-evictions", 2, 0)
 		w.Resync()
 		requireNoneReplaced(w)
 	})
@@ -127,19 +127,33 @@ func TestFlavorSpot(t *testing.T) {
 		workers = append(waitInService(w, 1, workers[0]), workers[0])
 	})
 
-	step(t, w, "an eviction of all workers replaces all", func(t *testing.T, w *harness.World) {
+	step(t, w, "with no health check, evicted workers are replaced by what Azure has left", func(t *testing.T, w *harness.World) {
+		w.Delete("MachineHealthCheck", "-workers")
+		w.Patch(machineSet, "-workers", "spec: {fallback: {onDemand: true}}")
+		w.Behave(azuresim.Behaviour{FullSpot: ".", FullZones: "/[12]$"})
+		app := w.PinnedApp("batch", workers...)
 		for _, worker := range workers {
-			w.ARM(http.MethodDelete, vmIDOf(worker), "")
+			harness.SimPost(w, "/sim/actions", azuresim.Action{Action: azuresim.Evict, ID: worker.Spec.ProviderID})
 		}
-		w.Until("the VMs to be gone", func() bool { return len(w.ResourcesMatching("/virtualMachines/.*-workers-")) == 0 })
+		workers = waitSet(w, "-workers", 2, func(m infrav1.CapstanMachine) bool { return m.Spec.Spot == nil && m.Spec.Zone == "3" })
+		app.DeleteBudget()
 		for _, worker := range workers {
-			// The cloud provider deletes the Node of a VM that no longer exists.
-			require.NoError(t, w.Workload().Delete(w.Ctx, w.Node(worker)))
+			require.NotEqual(t, "Spot", w.Field(vmIDOf(worker), "properties", "priority"))
 		}
-		for _, worker := range workers {
-			w.WaitGone("Machine", worker.Name)
+		require.Len(t, w.ResourcesMatching("/(virtualMachines|networkInterfaces|disks)/[^/]*-workers-[^/]*$"), 6)
+		standIns := int32(0)
+		for _, fallback := range harness.Get[infrav1.CapstanMachineSet](w, "-workers").Status.Fallbacks {
+			require.True(t, fallback.InPlaceOf.Spot && !fallback.Used.Spot)
+			standIns += fallback.Machines
 		}
-		w.WaitMachines("-workers", 2)
+		require.EqualValues(t, 2, standIns)
+	})
+
+	step(t, w, "the cluster autoscaler's calls scale it from zero and back", func(t *testing.T, w *harness.World) {
+		w.Behave(azuresim.Behaviour{})
+		w.Scale("MachinePool", "-workers", 0)
+		w.WaitMachines("-workers", 0)
+		autoscaleFromZero(t, w)
 	})
 	step(t, w, "is deleted", deleteFlavorCluster)
 }
