@@ -117,11 +117,15 @@ func wanted(t target, machinePool *clusterv1.MachinePool) agentpool.Wanted {
 // an omitted value to 1 after the API server has worked out ownership, so a default has no manager.
 func replicasUndeclared(pool *clusterv1.MachinePool) bool {
 	replicas := fieldpath.MakePathOrDie("spec", "replicas")
-	return len(pool.ManagedFields) > 0 && !slices.ContainsFunc(pool.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+	managers := slices.DeleteFunc(slices.Clone(pool.ManagedFields), func(entry metav1.ManagedFieldsEntry) bool {
 		owned := &fieldpath.Set{}
-		return entry.Manager != replicasManager && entry.FieldsV1 != nil &&
-			owned.FromJSON(entry.FieldsV1.GetRawReader()) == nil && owned.Has(replicas)
+		return entry.FieldsV1 == nil || owned.FromJSON(entry.FieldsV1.GetRawReader()) != nil || !owned.Has(replicas)
 	})
+	// Nor has a 0 that came through the scale subresource, which omits it. Only an autoscaler's minimum makes 0 the default.
+	if len(managers) == 0 && ptr.Deref(pool.Spec.Replicas, 1) == 0 && !metav1.HasAnnotation(pool.ObjectMeta, clusterv1.AutoscalerMinSizeAnnotation) {
+		return false
+	}
+	return len(pool.ManagedFields) > 0 && !slices.ContainsFunc(managers, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager != replicasManager })
 }
 
 func stateOf(t target, seen snapshot) agentpool.Seen {

@@ -25,3 +25,9 @@ func TestAnAutoscaledPoolStartsAtItsMinimumUnlessReplicasAreGiven(t *testing.T) 
 		assert.Equal(t, test.want, *Decide(wanted, Seen{}).Create.Count, name)
 	}
 }
+
+func TestAnUndeclaredZeroEmptiesAPoolOnlyIfEveryNodeIsMarked(t *testing.T) {
+	wanted, marked := Wanted{Shape: "x", ReplicasUndeclared: true}, func(p *Pool) { p.Nodes[0].MarkedForDeletion = true }
+	assert.Nil(t, Decide(wanted, Seen{Pools: []Pool{pool("a", 1, "x", 1, marked)}}).Replicas)
+	assert.Equal(t, new(int32(2)), Decide(wanted, Seen{Pools: []Pool{pool("a", 1, "x", 2, marked)}}).Replicas)
+}

@@ -136,7 +136,8 @@ func TestAKSPoolNodes(t *testing.T) {
 		w.Patch("Machine", workers[0].Name, `metadata: {annotations: {cluster.x-k8s.io/delete-machine: ""}}`)
 		w.Scale("MachinePool", "-workers", 2)
 		require.ElementsMatch(t, aksProviderIDs(workers[1:]), aksProviderIDs(waitAKSPool(w, "-workers", 2)))
-		w.Scale("MachinePool", "-workers", 0)
+		// This way leaves replicas without a manager, as Cluster API's default has none.
+		w.Kubectl("", "scale", "machinepool", w.Name+"-workers", "--replicas=0")
 		waitAKSPool(w, "-workers", 0)
 		require.Equal(t, "0", w.Field(workersID, "properties", "count"))
 		require.Empty(t, w.Writes("PUT", "").After(since).Lines(), "a lower count would let Azure choose the nodes")

@@ -123,6 +123,7 @@ func (a autoscaler) deleteNode(providerID string) {
 
 // autoscaleFromZero takes an empty pool named -workers to two nodes, and back one named node at a time.
 func autoscaleFromZero(t *testing.T, w *harness.World) {
+	w.Patch("MachinePool", "-workers", fmt.Sprintf(`metadata: {annotations: {%s: "0", %s: "3"}}`, clusterv1.AutoscalerMinSizeAnnotation, clusterv1.AutoscalerMaxSizeAnnotation))
 	a := newAutoscaler(w, "-workers")
 	for _, resource := range []schema.GroupVersionResource{
 		clusterv1.GroupVersion.WithResource("machinedeployments"), clusterv1.GroupVersion.WithResource("machinesets"),
