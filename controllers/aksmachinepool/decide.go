@@ -121,8 +121,8 @@ func replicasUndeclared(pool *clusterv1.MachinePool) bool {
 		owned := &fieldpath.Set{}
 		return entry.FieldsV1 == nil || owned.FromJSON(entry.FieldsV1.GetRawReader()) != nil || !owned.Has(replicas)
 	})
-	// Nor has a 0 that came through the scale subresource, which omits it. Only an autoscaler's minimum makes 0 the default.
-	if len(managers) == 0 && ptr.Deref(pool.Spec.Replicas, 1) == 0 && !metav1.HasAnnotation(pool.ObjectMeta, clusterv1.AutoscalerMinSizeAnnotation) {
+	// The scale subresource records none either, for a 0 or where there was none. Only an autoscaler's bounds give another default than 1.
+	if len(managers) == 0 && ptr.Deref(pool.Spec.Replicas, 1) != 1 && !metav1.HasAnnotation(pool.ObjectMeta, clusterv1.AutoscalerMinSizeAnnotation) {
 		return false
 	}
 	return len(pool.ManagedFields) > 0 && !slices.ContainsFunc(managers, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager != replicasManager })

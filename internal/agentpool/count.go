@@ -64,11 +64,12 @@ func (d *decision) size(active *Pool) int32 {
 	switch {
 	case d.autoscaled(active) || d.aboveCeiling():
 		size = live
-	case size == 0 && active.Autoscaling == nil && live <= active.count(func(n Node) bool { return n.MarkedForDeletion && !n.Deleting }):
-		// The cluster autoscaler's 0 looks undeclared. Its marks on the last nodes tell it from a default.
-	case active.Autoscaling != nil || d.ReplicasUndeclared:
-		// The count is changing hands. Replicas may be stale, or Cluster API's default of 1, so never shrink to it.
+	case active.Autoscaling != nil:
+		// The count is changing hands. Replicas may be stale, so never shrink to it.
 		size = max(size, live)
+	case d.ReplicasUndeclared:
+		// Replicas may be Cluster API's default. The cluster autoscaler's look the same, but it marks the nodes that are to go.
+		size = max(size, live-active.count(func(n Node) bool { return n.MarkedForDeletion && !n.Deleting }))
 	}
 	if d.Mode == infrav1.AKSPoolModeSystem || (active.System && d.Mode == "") {
 		size = max(size, 1)

@@ -26,8 +26,10 @@ func TestAnAutoscaledPoolStartsAtItsMinimumUnlessReplicasAreGiven(t *testing.T) 
 	}
 }
 
-func TestAnUndeclaredZeroEmptiesAPoolOnlyIfEveryNodeIsMarked(t *testing.T) {
-	wanted, marked := Wanted{Shape: "x", ReplicasUndeclared: true}, func(p *Pool) { p.Nodes[0].MarkedForDeletion = true }
-	assert.Nil(t, Decide(wanted, Seen{Pools: []Pool{pool("a", 1, "x", 1, marked)}}).Replicas)
-	assert.Equal(t, new(int32(2)), Decide(wanted, Seen{Pools: []Pool{pool("a", 1, "x", 2, marked)}}).Replicas)
+func TestUndeclaredReplicasShrinkAPoolOnlyByItsMarkedNodes(t *testing.T) {
+	marked := func(p *Pool) { p.Nodes[0].MarkedForDeletion = true }
+	for replicas, want := range map[int32]int32{0: 2, 2: 2, 3: 3} {
+		d := decision{Wanted: Wanted{Replicas: replicas, ReplicasUndeclared: true}}
+		assert.Equal(t, want, d.size(new(pool("a", 1, "x", 3, marked))), "%d replicas", replicas)
+	}
 }

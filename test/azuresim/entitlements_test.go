@@ -51,7 +51,7 @@ func TestASizeCanBeFullEverywhereOrAsSpot(t *testing.T) {
 	w.refused("409 SkuNotAvailable", http.MethodPut, vmID, vmWith(`{`+spot+`}`))
 	w.refused("409 SkuNotAvailable", http.MethodPut, vmID, vmWith(`{"zones": ["1"], `+spot+`}`))
 
-	assert.Equal(t, "AllocationFailed", w.outcome(w.send(http.MethodPut, vmID, vmWith("{}"))).text("error.code"))
+	assert.Equal(t, "AllocationFailed", w.outcome(w.put(vmID, vmWith("{}"))).text("error.code"))
 	w.put(vmID, vmWith(`{"properties": {"hardwareProfile": {"vmSize": "Standard_D2s_v5"}}}`))
 	assert.Equal(t, stateSucceeded, w.get(vmID).text(statePath))
 }
