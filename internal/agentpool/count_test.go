@@ -25,3 +25,11 @@ func TestAnAutoscaledPoolStartsAtItsMinimumUnlessReplicasAreGiven(t *testing.T) 
 		assert.Equal(t, test.want, *Decide(wanted, Seen{}).Create.Count, name)
 	}
 }
+
+func TestUndeclaredReplicasShrinkAPoolOnlyByItsMarkedNodes(t *testing.T) {
+	marked := func(p *Pool) { p.Nodes[0].MarkedForDeletion = true }
+	for replicas, want := range map[int32]int32{0: 2, 2: 2, 3: 3} {
+		d := decision{Wanted: Wanted{Replicas: replicas, ReplicasUndeclared: true}}
+		assert.Equal(t, want, d.size(new(pool("a", 1, "x", 3, marked))), "%d replicas", replicas)
+	}
+}
