@@ -11,7 +11,7 @@ import (
 type Batches struct {
 	// From names the pool that gives up its nodes. It is empty until the first batch is due.
 	From string `json:"from,omitempty"`
-	// Size stands for the live count meanwhile.
+	// Size stands for the live count, from the new pool's creation on.
 	Size int32 `json:"size,omitempty"`
 	// Autoscaling is an autoscaler that others turned on, until the pool that stays has it.
 	Autoscaling infrav1.AKSAutoscaling `json:"autoscaling,omitzero"`
@@ -41,9 +41,19 @@ func (d *decision) firstBatch(creation *Creation, predecessor *Pool) bool {
 			"Agent pool %s is scaled down to %d nodes first, since maxSurge leaves no room for its replacement", predecessor.Name, progress.Size))
 		return false
 	}
-	d.storeAutoscaler(predecessor)
+	d.plan.Batches.Size = progress.Size
 	creation.Count, creation.StopAutoscaler = new(progress.Room()), predecessor.Autoscaling != nil
 	return true
+}
+
+// makeRoom picks the surge nodes that a failed upgrade has left, if they are in the way of the first batch.
+// A scale-down leaves those to AKS, but nothing resubmits a pool that is due for replacement.
+func (d *decision) makeRoom(pool *Pool) []string {
+	progress := d.plan.Progress
+	if progress == nil || progress.Room() > 0 || !InBatches(d.Replacement) || !pool.upgrading() || !d.writable(pool) || d.followsAzure(pool) {
+		return nil
+	}
+	return nextBatch(pool, progress.Size)
 }
 
 // replaceInBatches grows the pool that stays as far as the surge allows, and takes from the other as many nodes as
@@ -60,6 +70,8 @@ func (d *decision) replaceInBatches(keep, other *Pool, outdated bool) {
 		d.plan.add(d.reconcileOld(keep, false))
 		return
 	}
+	// An upgrade waits for the end, since AKS adds surge nodes of its own for it.
+	d.Version, d.MinimumNodeImage = "", ""
 	successor := keep.Revision > other.Revision
 	surging := successor && !last
 	size := d.batchedSize(keep, other, surging)
@@ -69,7 +81,7 @@ func (d *decision) replaceInBatches(keep, other *Pool, outdated bool) {
 		d.explainFailure(keep)
 	}
 
-	ready := keep.ready() >= size && (!surging || (!keep.Busy && !keep.Failed()))
+	ready := keep.ready() >= size && !keep.Upgrading() && (!surging || (!keep.Busy && !keep.Failed()))
 	// Nodes also look unready while the cluster is out of reach, so the pool that stays must have its size.
 	neverServed := !successor && other.ready() == 0 && (keep.remaining() >= size || len(other.Nodes) == 0)
 	emptied := begun && other.remaining() == 0 && keep.ready() > 0
@@ -82,32 +94,37 @@ func (d *decision) replaceInBatches(keep, other *Pool, outdated bool) {
 	default:
 		begun = d.giveWay(keep, other, &progress) || begun
 	}
-	if begun {
-		d.plan.Batches.From, d.plan.Batches.Size = other.Name, size
+	if d.plan.Batches.Size = size; begun {
+		d.plan.Batches.From = other.Name
 		d.storeAutoscaler(keep)
+	}
+	if begun || d.plan.Draining != "" {
 		d.storeAutoscaler(other)
 	}
-	d.plan.add(d.grow(keep, other, progress, outdated, surging || begun))
+	d.plan.add(d.grow(keep, other, progress, outdated, surging || begun || keep.live() < size))
 }
 
 // batchedSize is the number of nodes that should stay, of which each pool may hold only a part.
 func (d *decision) batchedSize(keep, other *Pool, surging bool) int32 {
 	active := keep
-	if surging {
+	// A pool that has taken over and is then reverted may have grown under its autoscaler.
+	if surging || (other.Autoscaling != nil && other.Name != d.Draining && other.live() > keep.live()) {
 		active = other
 	}
 	whole := func(count int32) *Pool { return &Pool{Pool: aks.Pool{Count: count, System: keep.System}} }
-	switch {
-	case d.Batches.From != "":
+	switch suspended := d.Autoscaling != nil && active.Autoscaling == nil && d.Draining == ""; {
+	case d.Batches.From != "" || (suspended && d.Batches.Size > 0):
 		count := d.Batches.Size
-		if other.Autoscaling != nil {
-			count = max(count, other.live())
+		for _, pool := range []*Pool{keep, other} {
+			if pool.Autoscaling != nil {
+				count = max(count, pool.live())
+			}
 		}
 		if d.Autoscaling != nil {
 			count = max(count, d.Autoscaling.MinCount)
 		}
 		active = whole(count)
-	case d.Autoscaling != nil && active.Autoscaling == nil && d.Draining == "":
+	case suspended:
 		// A new management cluster has no record, and may have come in halfway.
 		both := keep.live() + other.live()
 		if count := min(both-Surge(d.Replacement, both), d.Autoscaling.MaxCount); count > active.live() {
@@ -126,6 +143,10 @@ func (d *decision) giveWay(keep, other *Pool, progress *Progress) bool {
 	if keep.Busy || keep.Failed() || keep.ready() < keep.remaining() {
 		// The batch is not complete, so only lower replicas take nodes away.
 		stay = max(needed, allowed)
+	}
+	if keep.Upgrading() {
+		// AKS began this upgrade, and takes its surge nodes away again.
+		stay = max(stay, other.remaining())
 	}
 	if other.System {
 		stay = max(stay, 1)

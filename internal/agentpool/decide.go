@@ -46,6 +46,7 @@ func Decide(wanted Wanted, seen Seen) Plan {
 	case outdated:
 		d.noteCount(keep)
 		step := d.reconcileOld(keep, !d.create(keep))
+		step.DeleteMachines = append(step.DeleteMachines, d.makeRoom(keep)...)
 		d.plan.add(step)
 		if scaling := d.reconcileOld(keep, true); d.plan.Create != nil && (len(scaling.DeleteMachines) > 0 || scaling.Update != nil) {
 			d.plan.Create.IfRefused = &scaling

@@ -43,6 +43,7 @@ func (p Progress) Room() int32 { return max(min(p.Size, p.Size+p.Surge-p.Old), 0
 
 // Peak is the most that the rest of the replacement needs of something, such as a quota, beyond what is in use now.
 // Each new node takes some of it and each old one frees some, so the peak comes with the first batch or with the last.
+// That is the worst case: the new pool grows as single nodes go, so a whole surge may be left when it reaches its size.
 func (p Progress) Peak(takes, frees int64) int64 {
 	first := int64(p.Room()-p.New) * takes
 	last := int64(p.Size-p.New)*takes - int64(max(p.Old-p.Surge, 0))*frees
