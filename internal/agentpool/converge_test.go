@@ -2,7 +2,6 @@ package agentpool
 
 import (
 	"cmp"
-	"flag"
 	"fmt"
 	"slices"
 	"testing"
@@ -69,8 +68,7 @@ func (m *model) boot() {
 }
 
 func TestAnyRunOfEditsConvergesSafely(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
-	rapid.Check(t, func(t *rapid.T) {
+	checkProperty(t, func(t *rapid.T) {
 		m := &model{Seen: Seen{ControlPlaneVersion: version}}
 		wanted, least := Wanted{Shape: "x", Replicas: 2}, int32(0)
 		if rapid.Bool().Draw(t, "system") {
