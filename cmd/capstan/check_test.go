@@ -74,6 +74,19 @@ func TestCheckCountsQuotaForNewNodesOnly(t *testing.T) {
 	r.requireFindings(r.edited(live, "D4s_v5", "E4ds_v5"))
 }
 
+func TestCheckCountsThePeakOfAReplacementInBatches(t *testing.T) {
+	r := newRig(t)
+	r.putCluster("", `"count": 3, "osDiskSizeGB": 64`)
+	sim.SetBehaviour(r.subscription, azuresim.Behaviour{CoreQuota: 22})
+	reshaped := r.edited(r.imported().stdout, "sizeGB: 64", "sizeGB: 96")
+	withSurge := func(surge string) string {
+		return r.edited(reshaped, "  poolName: workers\n", "  poolName: workers\n  replacement: {maxSurge: "+surge+"}\n")
+	}
+	r.requireFindings(reshaped, "^quota: .*need 12 more vCPUs.* has 6 of 22 left")
+	r.requireFindings(withSurge("2"), "^quota: .*in batches.*need 8 more vCPUs")
+	r.requireFindings(withSurge("1"))
+}
+
 func TestCheckFindsSizesAndZonesThatAreNotOffered(t *testing.T) {
 	r := newRig(t)
 	r.requireFindings(r.flavor("machinedeployment", workersSize, "vmSize: Standard_X9"), "^size: westeurope does not offer Standard_X9")

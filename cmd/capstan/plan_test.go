@@ -78,6 +78,17 @@ func TestPlanOfEdits(t *testing.T) {
 	}
 }
 
+func TestPlanOfAReplacementInBatches(t *testing.T) {
+	r := newRig(t)
+	r.putCluster("", `"count": 3, "osDiskSizeGB": 64`)
+	batched := r.edited(r.imported().stdout, "  poolName: workers\n", "  poolName: workers\n  replacement: {maxSurge: 2}\n")
+	assert.Empty(t, brief(r.plan(batched)))
+
+	reshaped := r.edited(batched, "sizeGB: 64", "sizeGB: 96")
+	assert.Equal(t, []string{"replace workers name osDiskSizeGB nodeLabels.capstan.cluster.x-k8s.io/pool"}, brief(r.plan(reshaped)))
+	assert.Contains(t, r.run(reshaped, "plan", "-f", "-").stdout, "Nodes to drain: 3 in batches of 2, under")
+}
+
 func TestAStoppedClusterShowsNoChangeOfCount(t *testing.T) {
 	r := newRig(t)
 	r.putCluster("", `"count": 3`)

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/runtime"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -40,6 +41,12 @@ func TestAKSPoolUpdateSaysWhatItWillDo(t *testing.T) {
 		"fewer zones": {
 			edit: func(s *infrav1.AKSMachinePoolSpec) { s.Machine.Zones = []infrav1.Zone{"2"} },
 			want: []string{"replaces 3 nodes", "podDisruptionBudgets: Respect", "Zones dropped: 1, 3."},
+		},
+		"in batches": {
+			edit: func(s *infrav1.AKSMachinePoolSpec) {
+				s.Machine.VMSize, s.Replacement.MaxSurge = "Standard_D8s_v5", new(intstr.FromString("50%"))
+			},
+			want: []string{"replaces 3 nodes", "drained in batches of 2 under"},
 		},
 		"a template that is not there yet": {
 			edit: func(s *infrav1.AKSMachinePoolSpec) { s.Machine, s.TemplateRef.Name = nil, "new" },
