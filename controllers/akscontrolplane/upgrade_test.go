@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
@@ -32,6 +33,34 @@ func TestUpgradeTargetsComeFromAzure(t *testing.T) {
 	r.requireSettled(2, "")
 	assert.Equal(t, "v1.37.1", r.object().RunningVersion())
 	assert.NotContains(t, r.lastPut(), "agentPoolProfiles")
+}
+
+func TestRollingOutLastsFromANewVersionUntilItRuns(t *testing.T) {
+	r := runningMeddledRig(t, "{}")
+	rollingOut := func() string {
+		found := conditions.Get(r.object(), clusterv1.RollingOutCondition)
+		require.NotNil(t, found)
+		return fmt.Sprintf("%s %s", found.Status, found.Reason)
+	}
+	assert.Equal(t, "False ControlPlaneSettled", rollingOut())
+
+	r.edit("{version: v1.35.9}")
+	r.until("False VersionNotOffered")
+	assert.Equal(t, "True ControlPlaneOutdated", rollingOut())
+
+	r.fault(azuresim.Fault{ID: "held", Method: http.MethodPut, Effect: azuresim.Hold})
+	r.edit("{version: v1.35.1}")
+	r.pass()
+	r.pass()
+	assert.Equal(t, "True ControlPlaneUpgrading", rollingOut())
+
+	r.sim.ClearFaults("held")
+	r.requireReady()
+	assert.Equal(t, "False ControlPlaneSettled", rollingOut())
+
+	r.edit("{version: v1.34.2}")
+	r.pass()
+	assert.Equal(t, "False ControlPlaneSettled", rollingOut(), "an older version is ignored")
 }
 
 func TestAnUnreadableUpgradeProfileHoldsBackNoOrdinaryUpgrade(t *testing.T) {
