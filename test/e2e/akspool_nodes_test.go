@@ -241,6 +241,8 @@ func TestAKSPoolBadInput(t *testing.T) {
 		"{mode: System, autoscaling: {minCount: 0, maxCount: 2}}": "a System pool needs a node",
 		"{nodeLabels: {kubernetes.azure.com/mode: x}}":            "reserved",
 		"{tags: {capstan-pool: x}}":                               "reserved",
+		"{replacement: {maxSurge: 0}}":                            "a number from 1 to 1000",
+		"{replacement: {maxSurge: 101%}}":                         "a percentage from 1% to 100%",
 		"{upgrade: {maxSurge: lots}}":                             "maxSurge must be",
 		"{upgrade: {maxUnavailable: lots}}":                       "maxUnavailable must be",
 		"{upgrade: {maxSurge: 10%, maxUnavailable: 10%}}":         "remove maxSurge or maxUnavailable",

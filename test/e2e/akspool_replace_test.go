@@ -3,13 +3,17 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/test/azuresim"
@@ -43,6 +47,19 @@ func waitAgentPools(w *harness.World, pool string, sizes ...string) (names []str
 	return names
 }
 
+// countPods returns how many pods an app has had, from now until the step ends.
+func countPods(w *harness.World, app *harness.App) func() int32 {
+	var made atomic.Int32
+	ctx, stop := context.WithCancel(w.Ctx)
+	w.T.Cleanup(stop)
+	w.FollowWorkload(ctx, &corev1.PodList{}, func(event watch.EventType, _ client.Object) {
+		if event == watch.Added {
+			made.Add(1)
+		}
+	}, func(err error) { w.T.Errorf("watching the pods: %v", err) }, client.MatchingLabels{"app": app.Name})
+	return made.Load
+}
+
 func TestAKSPoolReplacement(t *testing.T) {
 	const d2, d4, d8, e2 = "Standard_D2s_v5", "Standard_D4s_v5", "Standard_D8s_v5", "Standard_E2s_v5"
 	w := newWorld(t, "replace")
@@ -50,6 +67,18 @@ func TestAKSPoolReplacement(t *testing.T) {
 	w.Apply(manifest)
 	workers := waitAKSPool(w, "-workers", 2)
 	original := "spec: {templateRef: {name: $NAME-workers}}"
+
+	step(t, w, "Cluster API shows each node's zone and addresses", func(_ *testing.T, w *harness.World) {
+		w.Until("a Machine with addresses in each zone", func() bool {
+			var zones []string
+			for _, machine := range w.Machines("-workers") {
+				if len(machine.Status.Addresses) > 0 {
+					zones = append(zones, machine.Status.FailureDomain)
+				}
+			}
+			return slices.Contains(zones, "1") && slices.Contains(zones, "2")
+		})
+	})
 
 	step(t, w, "a dry run is a plan", func(t *testing.T, w *harness.World) {
 		w.HoldRestarts(func() {
@@ -134,6 +163,33 @@ func TestAKSPoolReplacement(t *testing.T) {
 		require.Equal(t, "5", w.Field(id, "properties", "maxCount"))
 	})
 
+	step(t, w, "batches fit a quota that two whole pools do not, and move each pod once", func(t *testing.T, w *harness.World) {
+		old := waitAgentPools(w, "-workers", e2)[0]
+		// These pods would rather stay in the old pool, so only its taint sends them to the new one.
+		app := w.App("homesick", 6, 3, corev1.PodSpec{
+			NodeSelector: map[string]string{infrav1.AKSPoolLabel: w.Name + "-workers"},
+			Affinity: &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []corev1.PreferredSchedulingTerm{{
+				Weight: 100, Preference: corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{
+					{Key: corev1.LabelInstanceTypeStable, Operator: corev1.NodeSelectorOpIn, Values: []string{e2}},
+				}},
+			}}}},
+		})
+		podsMade := countPods(w, app)
+
+		// The cluster uses 10 vCPUs. Each new node takes 4, and each old one frees 2.
+		w.Behave(azuresim.Behaviour{CoreQuota: 18})
+		defer w.Behave(azuresim.Behaviour{})
+		reshapeAKSPool(w, "-workers", d4)
+		w.WaitCondition(aksPool, "-workers", "Ready", "Total Regional vCPUs", "4 vCPUs short", "maxSurge that fits is 1")
+		w.Patch(aksPool, "-workers", "spec: {replacement: {maxSurge: 1}}")
+		id := w.AgentPoolID(waitAgentPools(w, "-workers", d4)[0])
+		workers = waitAKSPool(w, "-workers", 3)
+		w.Until("all pods to run again", func() bool { return len(app.Pods()) == 6 && podsMade() >= 12 })
+		require.EqualValues(t, 12, podsMade(), "a pod moved twice")
+		require.Len(t, w.Writes("POST", "/agentPools/"+old+"/deleteMachines").Accepted(), 2)
+		require.Equal(t, "5", w.Field(id, "properties", "maxCount"))
+	})
+
 	step(t, w, "the only System pool is replaced", func(t *testing.T, w *harness.World) {
 		reshapeAKSPool(w, "-system", e2)
 		id := w.AgentPoolID(waitAgentPools(w, "-system", e2)[0])
@@ -150,6 +206,7 @@ func TestAKSPoolReplacement(t *testing.T) {
 		w.Until("the templates to go with their Cluster", func() bool { return len(harness.List[infrav1.AKSMachineTemplateList](w).Items) == 0 })
 		w.Apply(manifest.
 			Edit("AKSMachineTemplate", "", "spec: {template: {spec: {zones: null, vmSize: "+e2+"}}}").
+			Edit("AKSMachineTemplate", "-workers", "spec: {template: {spec: {vmSize: "+d4+"}}}").
 			Edit("MachinePool", "-workers", "spec: {replicas: null}").
 			Edit(aksPool, "-workers", "spec: {autoscaling: {minCount: 1, maxCount: 5}}"))
 		require.ElementsMatch(t, aksProviderIDs(workers), aksProviderIDs(waitAKSPool(w, "-workers", 3)))
