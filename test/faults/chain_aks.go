@@ -16,6 +16,20 @@ var aksStages = []stage{
 	{name: "teardown", play: (*run).deleteCluster, ends: anyNode, last: true},
 }
 
+// batchStages are a chain of their own, since one more replacement would spend the subscription's budget of AKS calls.
+// What each may make holds the replacement to its maxSurge.
+var batchStages = []stage{
+	aksStages[0],
+	{name: "batch", play: beginBatches, makes: map[string]int{agentPools: 1, machines: 1}, ends: anyWorker},
+	{name: "last-batch", play: func(r *run) { r.finishReshaping(aksPool) }, makes: map[string]int{machines: 1}, ends: anyWorker},
+	{name: "teardown", play: (*run).deleteCluster, ends: anyNode, last: true},
+}
+
+func beginBatches(r *run) {
+	r.Patch(aksPool, workers, "spec: {replacement: {maxSurge: 1}}")
+	r.reshape(aksPool, aksTemplate)
+}
+
 // createAKS leaves the cluster's group without bystanders, so that the teardown deletes it.
 func createAKS(r *run) {
 	neighbour := r.Named(r.Name + "-other")

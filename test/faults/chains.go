@@ -47,9 +47,9 @@ type stage struct {
 
 // pickChain returns a chain, without the stages after until.
 func pickChain(name, until string) (chain, error) {
-	stages := map[string][]stage{"aks": aksStages, "adopt": adoptStages, "vm": vmStages, "md": deploymentStages}[name]
+	stages := map[string][]stage{"aks": aksStages, "batches": batchStages, "adopt": adoptStages, "vm": vmStages, "md": deploymentStages}[name]
 	if stages == nil {
-		return chain{}, fmt.Errorf("-chain %q is not one of aks, adopt, vm and md", name)
+		return chain{}, fmt.Errorf("-chain %q is not one of aks, batches, adopt, vm and md", name)
 	}
 	if until == "" {
 		return chain{name, stages}, nil

@@ -48,7 +48,7 @@ func main() {
 
 func parseFlags(args []string) (chosen settings, err error) {
 	flags := flag.NewFlagSet("faults", flag.ContinueOnError)
-	chainNames := flags.String("chain", "vm,md,aks,adopt", "the chains of lifecycles to run")
+	chainNames := flags.String("chain", "vm,md,aks,adopt,batches", "the chains of lifecycles to run")
 	effectNames := flags.String("effect", "writes,reads", "the effects to run; writes and reads stand for all of their kind, and mixed and read-mixed give each point one by -seed")
 	points := flags.String("point", "", "fault only the points whose name matches this regular expression")
 	until := flags.String("until", "", "end each chain after the stage of this name")
