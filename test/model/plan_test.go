@@ -124,6 +124,10 @@ func (d dice) commit(k *kind, action action, history []revision) revision {
 		r.replicas = other(d, r.replicas, 0, 1, 2, 3, maxReplicas)
 	case reshape:
 		r.size, r.noTemplate = other(d, r.size, sizes...), false
+		if k == aks {
+			// It takes no throw of the dice, which leaves each seed's other edits as they are.
+			r.maxSurge = maxSurges[len(history)%len(maxSurges)]
+		}
 	case changeVersion:
 		r.patch = other(d, r.patch, 0, 1, 2, newestPatch)
 	case changeMode:
@@ -205,4 +209,16 @@ func TestTwentySeedsDrawEveryAction(t *testing.T) {
 		}
 		require.Subset(t, drawn, deck(k))
 	}
+}
+
+func TestTheSliceReplacesInBatchesAndAtOnce(t *testing.T) {
+	var drawn []string
+	for seed := range uint64(3) {
+		for _, e := range newPlan(aks, seed+1).edits {
+			if e.action == reshape && e.revision.replicas > 1 {
+				drawn = append(drawn, e.revision.maxSurge)
+			}
+		}
+	}
+	require.Subset(t, drawn, maxSurges)
 }

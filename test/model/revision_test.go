@@ -47,6 +47,8 @@ const (
 
 var (
 	sizes = []string{"Standard_D2s_v5", "Standard_D4s_v5", "Standard_D8s_v5"}
+	// maxSurges are the values of an AKS pool's replacement.maxSurge. The first leaves it out.
+	maxSurges = []string{"", "1", "50%"}
 	// poolNames are the poolName of each name that the pool can have. A rename may keep it or change it.
 	poolNames = map[string]string{"-a": "workers", "-b": "workers", "-c": "fresh"}
 )
@@ -64,6 +66,7 @@ type revision struct {
 	mode       string
 	policy     policy
 	autoscaled bool
+	maxSurge   string
 }
 
 func version(patch int) string { return fmt.Sprintf("v1.34.%d", patch) }
@@ -80,6 +83,9 @@ func (r revision) String() string {
 	text := fmt.Sprintf("pool%s replicas=%d %s %s %s {%s}", r.name, r.replicas, r.size, version(r.patch), r.mode, r.policy)
 	if r.autoscaled {
 		text += " autoscaled"
+	}
+	if r.maxSurge != "" {
+		text += " maxSurge=" + r.maxSurge
 	}
 	if r.noTemplate {
 		text += " without its template"
@@ -100,6 +106,9 @@ func (r revision) manifest(w *harness.World, k *kind) harness.Manifest {
 	}
 	if r.autoscaled {
 		replicas, settings = "", fmt.Sprintf("%s, autoscaling: {minCount: 1, maxCount: %d}", settings, maxReplicas)
+	}
+	if r.maxSurge != "" {
+		settings += ", replacement: {maxSurge: " + r.maxSurge + "}"
 	}
 	manifest := w.Parse(fmt.Sprintf(`
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1

@@ -17,6 +17,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/test/harness"
 )
 
@@ -137,6 +138,9 @@ func (r *run) nodesMatch(rev revision, inAzure []string) error {
 	for _, node := range r.poolNodes() {
 		if running := node.Status.NodeInfo.KubeletVersion; node.Spec.Unschedulable || !r.mayRun(rev, running) {
 			return fmt.Errorf("the Node %s runs %s, with cordoned=%t", node.Name, running, node.Spec.Unschedulable)
+		}
+		if slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == infrav1.OutdatedTaint }) {
+			return fmt.Errorf("the Node %s is still tainted as outdated", node.Name)
 		}
 		ids = append(ids, node.Spec.ProviderID)
 	}
