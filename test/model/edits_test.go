@@ -30,6 +30,9 @@ func (r *run) playEdits() (overlapped int) {
 		}
 		r.note("edit %d: %s", i+1, e.action)
 		r.apply(e)
+		if i == 0 && r.beginsHalfway {
+			r.Until("the first batch to begin", func() bool { return slices.ContainsFunc(r.poolNodes(), outdated) })
+		}
 		// Azure's progress sets the pace, so that a seed overlaps the same steps on a slow machine as on a fast one.
 		began := time.Now()
 		r.Until("Azure to be at work", func() bool { return len(r.Writes("", "")) >= len(before)+e.writes || time.Since(began) > longestGap })

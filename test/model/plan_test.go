@@ -77,6 +77,9 @@ type plan struct {
 	behaviour azuresim.Behaviour
 	first     revision
 	edits     []edit
+	// beginsHalfway is whether the first edit starts a replacement in batches, and the second waits for its first batch.
+	// At their usual pace, edits hardly ever let one get that far.
+	beginsHalfway bool
 	// endsByScaling is whether the pool, without its template, is last scaled down or deleted.
 	endsByScaling bool
 	// teardownSeed orders the deletion of the manifest.
@@ -99,6 +102,9 @@ func newPlan(k *kind, seed uint64) plan {
 	p.first = revision{name: "-a", replicas: 2 + d.IntN(2), size: sizes[0], mode: k.modes[0], policy: respect}
 	history, actions, blocks := []revision{p.first}, deck(k), d.oneIn(2)
 	d.Shuffle(len(actions), reflect.Swapper(actions))
+	if p.beginsHalfway = k == aks && seed%2 == 1; p.beginsHalfway {
+		reflect.Swapper(actions)(0, slices.Index(actions, reshape))
+	}
 	paused := false
 	for _, action := range actions[:editsPerRun] {
 		e := edit{
@@ -215,7 +221,7 @@ func TestTheSliceReplacesInBatchesAndAtOnce(t *testing.T) {
 	var drawn []string
 	for seed := range uint64(3) {
 		for _, e := range newPlan(aks, seed+1).edits {
-			if e.action == reshape && e.revision.replicas > 1 {
+			if e.action == reshape {
 				drawn = append(drawn, e.revision.maxSurge)
 			}
 		}

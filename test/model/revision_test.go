@@ -47,7 +47,7 @@ const (
 
 var (
 	sizes = []string{"Standard_D2s_v5", "Standard_D4s_v5", "Standard_D8s_v5"}
-	// maxSurges are the values of an AKS pool's replacement.maxSurge. The first leaves it out.
+	// maxSurges are the values of an AKS pool's replacement.maxSurge. The first leaves it out, and a run's first edit takes the second.
 	maxSurges = []string{"", "1", "50%"}
 	// poolNames are the poolName of each name that the pool can have. A rename may keep it or change it.
 	poolNames = map[string]string{"-a": "workers", "-b": "workers", "-c": "fresh"}

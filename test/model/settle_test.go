@@ -139,12 +139,16 @@ func (r *run) nodesMatch(rev revision, inAzure []string) error {
 		if running := node.Status.NodeInfo.KubeletVersion; node.Spec.Unschedulable || !r.mayRun(rev, running) {
 			return fmt.Errorf("the Node %s runs %s, with cordoned=%t", node.Name, running, node.Spec.Unschedulable)
 		}
-		if slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == infrav1.OutdatedTaint }) {
+		if outdated(node) {
 			return fmt.Errorf("the Node %s is still tainted as outdated", node.Name)
 		}
 		ids = append(ids, node.Spec.ProviderID)
 	}
 	return sameNodes("the Nodes", ids, inAzure)
+}
+
+func outdated(node corev1.Node) bool {
+	return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == infrav1.OutdatedTaint })
 }
 
 func (r *run) poolNodes() []corev1.Node {
