@@ -148,7 +148,7 @@ func TestBatchesKeepAnAutoscaledPoolsSizeAndGiveItsAutoscalerBack(t *testing.T) 
 				if p := &r.Pools[i]; p.Autoscaling != nil && !p.Busy && p.Name != r.Draining {
 					p.Count = size.Draw(t, "count")
 					r.fill(p)
-					r.least, r.most = p.Count, max(r.most, p.Count)
+					r.least, r.most = p.live(), max(r.most, p.Count)
 				}
 			}
 		}
