@@ -79,6 +79,9 @@ type plan struct {
 	behaviour azuresim.Behaviour
 	first     revision
 	edits     []edit
+	// beginsHalfway is whether the first edit starts a replacement in batches, and the second waits for its first batch.
+	// At their usual pace, edits hardly ever let one get that far.
+	beginsHalfway bool
 	// endsByScaling is whether the pool, without its template, is last scaled down or deleted.
 	endsByScaling bool
 	// teardownSeed orders the deletion of the manifest.
@@ -101,6 +104,9 @@ func newPlan(k *kind, seed uint64) plan {
 	p.first = revision{name: "-a", replicas: 2 + d.IntN(2), size: sizes[0], mode: k.modes[0], policy: respect}
 	history, actions, blocks := []revision{p.first}, deck(k), d.oneIn(2)
 	d.Shuffle(len(actions), reflect.Swapper(actions))
+	if p.beginsHalfway = k == aks && seed%2 == 1; p.beginsHalfway {
+		reflect.Swapper(actions)(0, slices.Index(actions, reshape))
+	}
 	paused := false
 	for _, action := range actions[:editsPerRun] {
 		e := edit{
@@ -129,6 +135,10 @@ func (d dice) commit(k *kind, action action, history []revision) revision {
 		r.replicas = other(d, r.replicas, 0, 1, 2, 3, maxReplicas)
 	case reshape:
 		r.size, r.noTemplate = other(d, r.size, sizes...), false
+		if k == aks {
+			// It takes no throw of the dice, which leaves each seed's other edits as they are.
+			r.maxSurge = maxSurges[len(history)%len(maxSurges)]
+		}
 	case changeVersion:
 		r.patch = other(d, r.patch, 0, 1, 2, newestPatch)
 	case changeMode:
@@ -213,4 +223,16 @@ func TestTwentySeedsDrawEveryAction(t *testing.T) {
 		}
 		require.Subset(t, drawn, deck(k))
 	}
+}
+
+func TestTheSliceReplacesInBatchesAndAtOnce(t *testing.T) {
+	var drawn []string
+	for seed := range uint64(3) {
+		for _, e := range newPlan(aks, seed+1).edits {
+			if e.action == reshape {
+				drawn = append(drawn, e.revision.maxSurge)
+			}
+		}
+	}
+	require.Subset(t, drawn, maxSurges)
 }
