@@ -199,6 +199,13 @@ spec:
           type: object
           description: How a pool's nodes are removed, and whether PodDisruptionBudgets hold that up.
           x-kubernetes-preserve-unknown-fields: true
+    - name: replacement
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: How many nodes a pool may have beyond its replicas while it is replaced.
+          x-kubernetes-preserve-unknown-fields: true
   patches:
     - name: account
       definitions:
@@ -338,6 +345,12 @@ spec:
         - selector: *pools
           jsonPatches:
             - {op: add, path: /spec/template/spec/deletion, valueFrom: {variable: deletion}}
+    - name: replacement
+      enabledIf: '{{ hasKey . "replacement" }}'
+      definitions:
+        - selector: *pools
+          jsonPatches:
+            - {op: add, path: /spec/template/spec/replacement, valueFrom: {variable: replacement}}
     # Delete is not copied, so that a pool follows a CapstanCluster that is set to Orphan while it is being deleted.
     - name: orphan
       enabledIf: '{{ eq (default "Delete" .azureResources) "Orphan" }}'

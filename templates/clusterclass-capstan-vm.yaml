@@ -218,6 +218,13 @@ spec:
           type: object
           description: How a machine pool's nodes are removed, and whether PodDisruptionBudgets hold that up.
           x-kubernetes-preserve-unknown-fields: true
+    - name: fallback
+      required: false
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: What a machine pool makes when Azure has no room for its own size.
+          x-kubernetes-preserve-unknown-fields: true
   patches:
     - name: account
       definitions:
@@ -456,6 +463,12 @@ spec:
         - selector: *sets
           jsonPatches:
             - {op: add, path: /spec/template/spec/deletion, valueFrom: {variable: deletion}}
+    - name: fallback
+      enabledIf: '{{ hasKey . "fallback" }}'
+      definitions:
+        - selector: *sets
+          jsonPatches:
+            - {op: add, path: /spec/template/spec/fallback, valueFrom: {variable: fallback}}
     # Delete is not copied, so that a pool follows a CapstanCluster that is set to Orphan while it is being deleted.
     - name: orphan
       enabledIf: '{{ eq (default "Delete" .azureResources) "Orphan" }}'

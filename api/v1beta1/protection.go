@@ -1,7 +1,7 @@
 package v1beta1
 
 const (
-	// ProtectLabel, with the value "true" on a Cluster, makes the API server refuse to delete it, its control plane,
+	// ProtectLabel makes the API server refuse to delete a Cluster on which it is "true", with its control plane,
 	// its CapstanCluster and its pools. "false" on a pool lets that pool go. "true" protects a Namespace too.
 	ProtectLabel = "capstan.cluster.x-k8s.io/protect"
 

@@ -74,6 +74,7 @@ autoUpgrade: {channel: patch}
 maintenanceWindows: [{for: ClusterUpgrades, frequency: Daily, startTime: "02:00", durationHours: 4}]
 zones: ["1", "2"]
 nodeLabels: {tier: shared}
+replacement: {maxSurge: 25%}
 deletion: {podDisruptionBudgets: IgnoreAfter, ignoreAfterSeconds: 600}`).Edit("Cluster", "", `
 spec:
   topology:
@@ -123,6 +124,7 @@ spec:
 		assert.Equal(t, policy, policyOf(w, "system"))
 		policy.AzureResources = infrav1.AzureResourcesOrphan
 		assert.Equal(t, policy, policyOf(w, "batch"))
+		assert.Equal(t, "25% 25%", w.Kubectl("", "get", "aksmachinepools", "-o", "jsonpath={..spec.replacement.maxSurge}"))
 	})
 	step(t, w, "a misspelt field is named", func(_ *testing.T, w *harness.World) {
 		w.Apply(withVariables(w, manifest, "autoUpgrade: {chanel: patch}").Only("Cluster", ""))
@@ -141,6 +143,7 @@ tags: {team: shop}
 azureResources: Delete
 image: {gallery: {name: ClusterAPI-f72ceb4f-5159-4c26-a0fe-2ea738f0d019, image: capi-ubun2-2404, version: 1.34.1}}
 nodeLabels: {tier: shared, example.com/empty: ""}
+fallback: {onDemand: true}
 deletion: {podDisruptionBudgets: Ignore}`).Edit("Cluster", "", `
 spec:
   topology:
@@ -191,6 +194,7 @@ spec:
 		assert.Contains(t, fmt.Sprint(w.ARM(http.MethodGet, infra.Status.Network.ControlPlaneSubnet.SecurityGroupID, "")), "203.0.113.0/24")
 		set := harness.Get[infrav1.CapstanMachineSet](w, pool.Spec.Template.Spec.InfrastructureRef.Name)
 		assert.Equal(t, infrav1.DeletionPolicy{PodDisruptionBudgets: infrav1.PodDisruptionBudgetsIgnore}, set.Spec.Deletion)
+		assert.Equal(t, infrav1.SetFallback{OnDemand: new(true)}, set.Spec.Fallback)
 	})
 	step(t, w, "the flavor's revision lifts the limit on nodes and formats the temporary disk", func(t *testing.T, w *harness.World) {
 		data := bootstrapDataOf(w, harness.List[clusterv1.MachineList](w, controlPlaneOnly).Items[0])

@@ -30,7 +30,7 @@ type journey struct {
 	origin   *harness.Sandbox
 	releases string
 	// These are worlds of the shared sandbox. The first two share a namespace.
-	aks, vms, lost *harness.World
+	aks, vms, lost, doomed *harness.World
 
 	lostManifest harness.Manifest
 	preserved    clusterv1.Machine
@@ -40,7 +40,7 @@ type journey struct {
 
 func TestClusterctl(t *testing.T) {
 	w := newWorld(t, "move")
-	j := &journey{aks: w, vms: w.Named(w.Name + "-vm"), lost: sandbox.World(t, "lost")}
+	j := &journey{aks: w, vms: w.Named(w.Name + "-vm"), lost: sandbox.World(t, "lost"), doomed: sandbox.World(t, "doomed")}
 	j.installFromRelease(t)
 	for _, stage := range []struct {
 		name string
@@ -52,6 +52,7 @@ func TestClusterctl(t *testing.T) {
 		{"describe shows the cluster's objects", j.describe},
 		{"upgrade apply runs the next build and writes nothing to Azure", j.upgrade},
 		{"move brings templates and the expiry, and writes nothing to Azure", j.move},
+		{"move rescues a protected cluster from a namespace that is being deleted", j.rescue},
 		{"only an identity labelled move-hierarchy travels", j.checkIdentities},
 		{"delete removes the provider and leaves its clusters", j.deleteProvider},
 		{"a new management cluster takes an AKS cluster back", j.loseOrigin},
@@ -154,6 +155,8 @@ func (j *journey) createClusters(t *testing.T) {
 	aks.Apply(aks.Generate("aks", 0, identity).Without("", "-workers").Edit("Cluster", "", protect(`"true"`)))
 	vms.Apply(vms.Generate("machineset", 1, identity).
 		Edit("MachineHealthCheck", "-workers", harness.PromptChecks(5)))
+	doomed := j.atOrigin(t, j.doomed)
+	doomed.Apply(doomed.Generate("machineset", 1).Edit("Cluster", "", protect(`"true"`)))
 	j.lostManifest = lost.Generate("aks", 1)
 	lost.Apply(j.lostManifest)
 
@@ -245,6 +248,26 @@ func (j *journey) move(t *testing.T) {
 	require.Equal(t, resources, aks.Resources())
 	require.Equal(t, j.preserved.Annotations[infrav1.PreserveUntilAnnotation],
 		harness.Get[clusterv1.Machine](vms, j.preserved.Name).Annotations[infrav1.PreserveUntilAnnotation])
+}
+
+func (j *journey) rescue(t *testing.T) {
+	from, to := j.atOrigin(t, j.doomed), j.doomed.For(t)
+	node := from.WaitMachines("-workers", 1)[0].Spec.ProviderID
+	from.WaitCondition("Cluster", "", clusterv1.ClusterAvailableCondition, "True")
+	since := from.Mark()
+	from.Kubectl("", "delete", "namespace", from.Namespace, "--wait=false")
+	from.WaitCondition("Namespace", from.Namespace, string(corev1.NamespaceDeletionContentFailure), "cannot finish deleting")
+
+	from.Clusterctl("move", "--namespace", from.Namespace, "--to-kubeconfig", sandbox.Env["KUBECONFIG"])
+	from.WaitNoObjects()
+	to.Apply(to.Generate("machineset", 1))
+	require.Equal(t, node, to.WaitMachines("-workers", 1)[0].Spec.ProviderID)
+	to.WaitCondition("Cluster", "", clusterv1.ClusterAvailableCondition, "True")
+	require.Empty(t, to.Writes("", "").After(since).Lines())
+
+	to.Patch("Cluster", "", protect("null"))
+	to.WaitDeletable("CapstanCluster", "", true)
+	to.Delete("Cluster", "")
 }
 
 func (j *journey) checkIdentities(t *testing.T) {
