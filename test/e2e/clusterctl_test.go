@@ -330,5 +330,6 @@ func (j *journey) deleteClusters(t *testing.T) {
 	}
 	j.aks.For(t).WaitEmpty()
 	j.lost.For(t).WaitEmpty()
+	j.doomed.For(t).WaitEmpty()
 	administrator(j.aks.For(t)).Delete("CapstanIdentity", "-travels")
 }
