@@ -128,7 +128,7 @@ func (r *Reconciler) next(res result) ctrl.Result {
 	case plan.Acts() || seen.busy() || seen.mismatched || plan.Reason == infrav1.AzureBusyReason:
 		return r.Poll()
 	case plan.Reason == infrav1.AKSNodesNotReadyReason || plan.Replacing || seen.machines.Successor != nil || (seen.cluster != nil && seen.cluster.Busy()) ||
-		res.capacityUnread:
+		res.capacityUnread || seen.putOff:
 		return r.SlowPoll()
 	default:
 		return r.Resync()

@@ -208,7 +208,7 @@ func otherSystemPool(t target, seen snapshot) bool {
 // inService reports whether a pool can take on pods. One whose creation failed exists too, with no node,
 // and is Updating while it is resubmitted.
 func inService(pool aks.Pool, nodes workload.Nodes) bool {
-	if pool.Deleting() || pool.State == "Creating" {
+	if pool.Deleting() || pool.Creating() {
 		return false
 	}
 	for _, node := range nodes {

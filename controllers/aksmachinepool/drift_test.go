@@ -172,6 +172,8 @@ func TestANodeImageUpgradeWithoutEffectWaitsForTheNextImage(t *testing.T) {
 		require.NoError(t, r.sim.Act(azuresim.Action{Action: azuresim.PublishNodeImage, ID: clusterID}))
 		r.restart()
 		r.Accounts.Azure = azure.NewConnector(azure.Settings{PollInterval: r.PollInterval, RateFactor: 1000, Clock: r.clock, Transport: transport})
+		r.pass()
+		r.clock.Step(imagePeriods * r.SyncPeriod)
 		r.passes(6)
 	}
 	publish()

@@ -15,6 +15,8 @@ import (
 type mismatch struct {
 	counts
 	since time.Time
+	// skipped means that the list was not read, so there was nothing to disagree.
+	skipped bool
 }
 
 type counts struct {

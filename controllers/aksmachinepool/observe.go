@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
@@ -26,7 +25,12 @@ func (r *Reconciler) observe(ctx context.Context, t target, freshness azure.Fres
 	if err != nil {
 		return seen, err
 	}
-	if seen.cluster, seen.all, seen.pools, err = readAgentPools(ctx, t, freshness); err != nil {
+	clusterFreshness := freshness
+	if freshness == azure.Fresh && !t.deleting() && len(seen.machines.Members) == 0 && len(t.pool.Status.Pools) == 0 {
+		// A new pool often wakes on the very read that shows its cluster to run.
+		clusterFreshness = azure.JustRead
+	}
+	if seen.cluster, seen.all, seen.pools, err = readAgentPools(ctx, t, clusterFreshness); err != nil {
 		return seen, err
 	}
 	if err := confirmLostPools(ctx, t, seen); err != nil {
@@ -39,27 +43,43 @@ func (r *Reconciler) observe(ctx context.Context, t target, freshness azure.Fres
 		return seen, errConnecting
 	}
 
-	lists, now := make([]aks.MachineList, len(seen.pools)), r.Clock.Now()
+	lists, err := r.readLists(ctx, t, &seen, freshness, known)
+	if err != nil || seen.stale {
+		return seen, err
+	}
+	for i := range seen.pools {
+		seen.pools[i] = withNodes(ctx, t, seen, seen.pools[i], lists[i])
+	}
+	seen.latestImage, seen.complete = r.latestImage(ctx, t, seen.pools), true
+	return seen, nil
+}
+
+// readLists returns the machines of each agent pool, and notes in the snapshot how they disagree with the Nodes.
+func (r *Reconciler) readLists(ctx context.Context, t target, seen *snapshot, freshness azure.Freshness, known map[string]mismatch) ([][]aks.Machine, error) {
+	lists, now := make([][]aks.Machine, len(seen.pools)), r.Clock.Now()
 	seen.mismatches = map[string]mismatch{}
 	for i, pool := range seen.pools {
-		if lists[i], err = listMachines(ctx, t, pool, seen.nodes, freshness); err != nil {
-			return seen, err
+		if freshness == azure.Cached {
+			machines, found := knownMachines(t, *seen, pool)
+			if listing := r.listingOf(t, pool, machines, found, known[pool.Name].skipped); listing != readList {
+				lists[i], seen.mismatches[pool.Name] = machines, mismatch{skipped: listing != readAfresh}
+				seen.stale, seen.putOff = seen.stale || listing == readAfresh, seen.putOff || listing == putOffList
+				continue
+			}
 		}
-		if found := mismatchOf(pool, lists[i].Machines, seen.nodes).continuing(known[pool.Name], now); found.exists() {
-			due := now.Sub(lists[i].ReadAt) >= found.pause(now, r.PollInterval) && t.client.CanSpareMachines(pool.Pool)
+		list, err := listMachines(ctx, t, pool, seen.nodes, freshness)
+		if err != nil {
+			return nil, err
+		}
+		lists[i] = list.Machines
+		if found := mismatchOf(pool, list.Machines, seen.nodes).continuing(known[pool.Name], now); found.exists() {
+			due := now.Sub(list.ReadAt) >= found.pause(now, r.PollInterval) && t.client.CanSpareMachines(pool.Pool)
 			seen.mismatches[pool.Name] = found
 			seen.stale = seen.stale || (freshness == azure.Cached && due)
 			seen.mismatched = seen.mismatched || freshness == azure.Cached
 		}
 	}
-	if seen.stale {
-		return seen, nil
-	}
-	for i := range seen.pools {
-		seen.pools[i] = withNodes(ctx, t, seen, seen.pools[i], lists[i].Machines)
-	}
-	seen.latestImage, seen.complete = readLatestImage(ctx, t, seen.pools), true
-	return seen, nil
+	return lists, nil
 }
 
 func (r *Reconciler) readObjects(ctx context.Context, t target, freshness azure.Freshness) (seen snapshot, err error) {
@@ -122,16 +142,4 @@ func readAgentPools(ctx context.Context, t target, freshness azure.Freshness) (c
 func running(t target, cluster *aks.Cluster) bool {
 	return cluster != nil && !cluster.Creating() && !cluster.Deleting() && cluster.Power == infrav1.AKSRunning &&
 		(cluster.OwnerTag == t.spec.OwnerTag || (cluster.OwnerTag == "" && t.controlPlane.Observing() && t.account.AllowAdoption))
-}
-
-// readLatestImage falls back on the last answer, since nothing else should wait for this one.
-func readLatestImage(ctx context.Context, t target, pools []agentPool) string {
-	if len(pools) > 0 && !pools[0].busy() && !t.deleting() {
-		latest, err := t.client.LatestNodeImage(ctx, pools[0].Pool)
-		if err == nil {
-			return latest
-		}
-		ctrl.LoggerFrom(ctx).V(2).Info("Could not read the latest node image", "cause", err.Error())
-	}
-	return t.pool.Status.NodeImage.Latest
 }

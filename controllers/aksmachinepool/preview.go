@@ -61,8 +61,8 @@ func (p Previewer) observe(ctx context.Context, machinePool *clusterv1.MachinePo
 		return v, err
 	}
 	v.seen.cluster = cmp.Or(v.seen.cluster, p.After)
-	if pool.Spec.MinimumNodeImageVersion != "" {
-		v.seen.latestImage = readLatestImage(ctx, v.target, v.seen.pools)
+	if pool.Spec.MinimumNodeImageVersion != "" && len(v.seen.pools) > 0 {
+		v.seen.latestImage = readLatestImage(ctx, v.target, v.seen.pools[0], v.client.Began())
 	}
 	return v, nil
 }

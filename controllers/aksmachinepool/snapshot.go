@@ -38,6 +38,8 @@ type snapshot struct {
 	// list the snapshot is stale, and has no nodes. If it is too soon to ask again, it is only mismatched.
 	mismatches        map[string]mismatch
 	stale, mismatched bool
+	// putOff means that a list of machines waits for the budget, and that the known machines stand in for it.
+	putOff bool
 }
 
 // agentPool is one of our agent pools.

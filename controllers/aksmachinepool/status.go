@@ -73,7 +73,7 @@ func setStatus(pool *infrav1.AKSMachinePool, res result, err error) {
 	setAgentPools(&pool.Status, res.seen)
 	// Cluster API copies provider IDs only while this is true, so it never turns false again.
 	if pool.Status.Replicas != nil && slices.ContainsFunc(res.seen.pools, func(p agentPool) bool {
-		return p.State != "Creating" && (!p.Failed() || len(p.nodes) > 0)
+		return !p.Creating() && (!p.Failed() || len(p.nodes) > 0)
 	}) {
 		pool.Status.Ready, pool.Status.Initialization.Provisioned = true, new(true)
 	}

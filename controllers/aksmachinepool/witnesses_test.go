@@ -139,7 +139,7 @@ func TestAnEmptyListInTheClusterSkipsNoDrain(t *testing.T) {
 
 func TestAReadyThatCannotBeCheckedDoesNotCoverANewManifest(t *testing.T) {
 	r := runningRig(t, 1, "")
-	r.fault(azuresim.Fault{Method: http.MethodGet, Path: "/machines$", Effect: azuresim.Reject})
+	r.fault(azuresim.Fault{Method: http.MethodGet, Path: "/managedClusters", Effect: azuresim.Reject})
 	r.clock.Step(r.SyncPeriod)
 	r.until("workers", infrav1.ReadyCondition, "True", "Azure cannot be read")
 	r.scale("workers", 2)

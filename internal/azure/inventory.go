@@ -19,6 +19,8 @@ const (
 	Cached Freshness = iota
 	// Fresh always asks Azure.
 	Fresh
+	// JustRead is Fresh, but accepts a GET of a moment ago if we have written nothing since.
+	JustRead
 )
 
 // Source reads one type of resource from Azure.
@@ -50,6 +52,8 @@ type entry[T any] struct {
 	found    bool
 	readAt   time.Time
 	fromList bool
+	// fromWrite means that the value is Azure's answer to a write.
+	fromWrite bool
 }
 
 // NewInventory returns an empty inventory.
@@ -83,6 +87,11 @@ func (i *Inventory[T]) GetUnconfirmed(ctx context.Context, id string, freshness 
 
 func (i *Inventory[T]) read(ctx context.Context, id string, freshness Freshness) (entry[T], error) {
 	key := strings.ToLower(id)
+	if freshness == JustRead {
+		if known, usable := i.justRead(key); usable {
+			return known, nil
+		}
+	}
 	if freshness == Cached {
 		known, usable := i.lookUp(key)
 		if !usable && i.source.List != nil && !i.session.settings.ReadOnly && i.listCanTell(key, i.session.Now()) {

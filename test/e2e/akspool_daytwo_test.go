@@ -97,6 +97,8 @@ func TestAKSPoolCountAndUpgrades(t *testing.T) {
 
 	step(t, w, "a node image upgrade is asked for in the manifest", func(t *testing.T, w *harness.World) {
 		harness.SimPost(w, "/sim/actions", azuresim.Action{Action: "publish-node-image", ID: w.ManagedClusterID()})
+		// Status alone would show the image only hours later. A minimum that is not met makes Capstan look.
+		w.Patch(aksPool, "-workers", "spec: {minimumNodeImageVersion: 209901.01.0}")
 		var image infrav1.AKSNodeImageStatus
 		w.Until("a newer image in status", func() bool {
 			image = harness.Get[infrav1.AKSMachinePool](w, "-workers").Status.NodeImage

@@ -2,12 +2,10 @@
 package aks
 
 import (
-	"context"
 	"fmt"
-	"strings"
 	"sync"
+	"time"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 	"k8s.io/utils/ptr"
 
@@ -19,6 +17,7 @@ const (
 	apiVersion     = "2026-01-01"
 	clusterType    = "Microsoft.ContainerService/managedClusters"
 	maxClusterName = 63
+	stateCreating  = "Creating"
 )
 
 // ClusterRef names a managed cluster, and the owner tag that it must carry to be written to.
@@ -51,6 +50,9 @@ type Client struct {
 	// writing holds the lower-case ID of each cluster to which a write is being sent, with a channel
 	// that closes when it has been.
 	writing sync.Map
+	// reading is the same for reads.
+	reading sync.Map
+	began   time.Time
 }
 
 // For returns the session's client.
@@ -62,14 +64,11 @@ func newClient(session *azure.Session) (*Client, error) {
 		return nil, fmt.Errorf("building the AKS client: %w", err)
 	}
 	c := &Client{
-		session: session, factory: factory,
+		session: session, factory: factory, began: session.Now(),
 		clusters: factory.NewManagedClustersClient(), maintenance: factory.NewMaintenanceConfigurationsClient(),
 	}
 	c.inventory = azure.NewInventory(session, azure.Source[*armcontainerservice.ManagedCluster]{
-		Get: c.getCluster, List: c.listClusters, APIVersion: apiVersion,
-		Settled: func(model *armcontainerservice.ManagedCluster) bool {
-			return azure.Settled(provisioningState(model)) && busyPool(model) == nil
-		},
+		Get: c.getCluster, List: c.listClusters, APIVersion: apiVersion, Settled: c.needsNoWatching,
 	})
 	c.windows = azure.NewInventory(session, azure.Source[*armcontainerservice.MaintenanceWindow]{Get: c.getWindow, APIVersion: apiVersion})
 	c.upgrades = azure.NewInventory(session, azure.Source[armcontainerservice.ManagedClusterPoolUpgradeProfile]{Get: c.getUpgradeProfile})
@@ -80,42 +79,6 @@ func newClient(session *azure.Session) (*Client, error) {
 // ClusterID returns a managed cluster's resource ID.
 func (c *Client) ClusterID(ref ClusterRef) string {
 	return azure.ID(c.session.SubscriptionID, ref.Group, clusterType, ref.Name)
-}
-
-// managedCluster returns nil if the cluster does not exist. The result is shared and must not be changed.
-// Its Properties are never nil.
-func (c *Client) managedCluster(ctx context.Context, ref ClusterRef, freshness azure.Freshness) (*armcontainerservice.ManagedCluster, error) {
-	model, _, err := c.inventory.Get(ctx, c.ClusterID(ref), freshness)
-	if err != nil {
-		return nil, fmt.Errorf("reading managed cluster %s: %w", ref.Name, err)
-	}
-	return model, nil
-}
-
-func (c *Client) getCluster(ctx context.Context, id string) (*armcontainerservice.ManagedCluster, error) {
-	parsed, err := arm.ParseResourceID(id)
-	if err != nil {
-		return nil, err
-	}
-	response, err := c.clusters.Get(ctx, parsed.ResourceGroupName, parsed.Name, nil)
-	return withProperties(&response.ManagedCluster), err
-}
-
-func (c *Client) listClusters(ctx context.Context) (map[string]*armcontainerservice.ManagedCluster, error) {
-	byID := map[string]*armcontainerservice.ManagedCluster{}
-	err := azure.EachPage(ctx, c.clusters.NewListPager(nil), func(page armcontainerservice.ManagedClustersClientListResponse) {
-		for _, model := range page.Value {
-			byID[strings.ToLower(value(model.ID))] = withProperties(model)
-		}
-	})
-	return byID, err
-}
-
-func withProperties(model *armcontainerservice.ManagedCluster) *armcontainerservice.ManagedCluster {
-	if model.Properties == nil {
-		model.Properties = &armcontainerservice.ManagedClusterProperties{}
-	}
-	return model
 }
 
 // value reads one of the SDK's optional fields.

@@ -52,7 +52,7 @@ func (c *Cluster) Busy() bool { return !azure.Settled(c.ProvisioningState) }
 func (c *Cluster) Failed() bool { return !c.Busy() && !c.Succeeded() }
 
 // Creating reports whether Azure is still making the cluster.
-func (c *Cluster) Creating() bool { return c.ProvisioningState == "Creating" }
+func (c *Cluster) Creating() bool { return c.ProvisioningState == stateCreating }
 
 // Upgrading reports whether Azure is changing the cluster's version.
 func (c *Cluster) Upgrading() bool { return c.ProvisioningState == "Upgrading" }

@@ -43,13 +43,16 @@ func (c *Client) CreateCluster(ctx context.Context, ref ClusterRef, spec Cluster
 		}
 		defer release()
 
-		if live, err := c.managedCluster(ctx, ref, azure.Fresh); err != nil {
+		if live, err := c.managedCluster(ctx, ref, azure.JustRead); err != nil {
 			return err
 		} else if live != nil {
 			return justChanged("managed cluster " + ref.Name)
 		}
 		options := &armcontainerservice.ManagedClustersClientBeginCreateOrUpdateOptions{IfNoneMatch: new("*")}
-		_, err = c.clusters.BeginCreateOrUpdate(ctx, ref.Group, ref.Name, body, options)
+		ctx, answer := Listen(ctx)
+		if _, err = c.clusters.BeginCreateOrUpdate(ctx, ref.Group, ref.Name, body, options); err == nil {
+			c.noteNewCluster(ref, answer)
+		}
 		return err
 	})
 	if err != nil {

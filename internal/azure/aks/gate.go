@@ -29,14 +29,20 @@ func (c *Client) writePool(ctx context.Context, ref ClusterRef, w azure.Write, s
 	return c.write(ctx, ref, w, send, ours, running, clusterIdle)
 }
 
-// writeCluster is the same for the cluster itself, which any pool's operation blocks too.
+// addPool is writePool for a creation. Azure is told to refuse that if the pool exists, so the read that
+// the caller has just made will do.
+func (c *Client) addPool(ctx context.Context, ref ClusterRef, w azure.Write, send write) (azure.WriteState, error) {
+	return c.session.Write(ctx, w, func() error { return c.gate(ctx, ref, azure.JustRead, send, ours, running, clusterIdle) })
+}
+
+// writeCluster is writePool for the cluster itself, which any pool's operation blocks too.
 func (c *Client) writeCluster(ctx context.Context, ref ClusterRef, w azure.Write, send write) (azure.WriteState, error) {
 	return c.write(ctx, ref, w, send, ours, running, clusterIdle, poolsIdle)
 }
 
 // write goes through the session's guard first, so that a write which is held back costs no read.
 func (c *Client) write(ctx context.Context, ref ClusterRef, w azure.Write, send write, checks ...check) (azure.WriteState, error) {
-	return c.session.Write(ctx, w, func() error { return c.gate(ctx, ref, send, checks...) })
+	return c.session.Write(ctx, w, func() error { return c.gate(ctx, ref, azure.Fresh, send, checks...) })
 }
 
 // digestOf stands for the values that a write is made from.
@@ -48,14 +54,14 @@ func digestOf[T any](values T) string {
 
 // gate makes looking and writing one step, so that two controllers cannot both find a cluster idle.
 // It asks Azure and keeps no state, so it also yields to operations that others or AKS itself began.
-func (c *Client) gate(ctx context.Context, ref ClusterRef, send write, checks ...check) error {
+func (c *Client) gate(ctx context.Context, ref ClusterRef, freshness azure.Freshness, send write, checks ...check) error {
 	release, err := c.takeTurn(ctx, strings.ToLower(c.ClusterID(ref)))
 	if err != nil {
 		return err
 	}
 	defer release()
 
-	live, err := c.managedCluster(ctx, ref, azure.Fresh)
+	live, err := c.managedCluster(ctx, ref, freshness)
 	if err != nil {
 		return err
 	}
@@ -122,11 +128,15 @@ func poolsIdle(_ ClusterRef, live *armcontainerservice.ManagedCluster) error {
 
 func busyPool(live *armcontainerservice.ManagedCluster) *armcontainerservice.ManagedClusterAgentPoolProfile {
 	for _, pool := range live.Properties.AgentPoolProfiles {
-		if pool.ProvisioningState != nil && !azure.Settled(*pool.ProvisioningState) {
+		if profileBusy(pool) {
 			return pool
 		}
 	}
 	return nil
+}
+
+func profileBusy(pool *armcontainerservice.ManagedClusterAgentPoolProfile) bool {
+	return pool.ProvisioningState != nil && !azure.Settled(*pool.ProvisioningState)
 }
 
 func provisioningState(live *armcontainerservice.ManagedCluster) string {

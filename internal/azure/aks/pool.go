@@ -62,6 +62,9 @@ func (p Pool) Failed() bool {
 	return azure.Settled(p.State) && !strings.EqualFold(p.State, "Succeeded")
 }
 
+// Creating reports whether Azure is still making the pool.
+func (p Pool) Creating() bool { return p.State == stateCreating }
+
 // Deleting reports whether Azure is deleting the pool.
 func (p Pool) Deleting() bool { return strings.EqualFold(p.State, "Deleting") }
 

@@ -18,7 +18,7 @@ type poolClient struct {
 	machines *armcontainerservice.MachinesClient
 	lists    *azure.Inventory[MachineList]
 	byName   *azure.Inventory[struct{}]
-	images   *azure.Inventory[string]
+	images   *azure.SharedReads[string]
 }
 
 func (c *Client) poolClient() *poolClient {
@@ -27,7 +27,7 @@ func (c *Client) poolClient() *poolClient {
 		p := &poolClient{pools: c.factory.NewAgentPoolsClient(), machines: c.factory.NewMachinesClient()}
 		p.lists = azure.NewInventory(session, azure.Source[MachineList]{Get: c.listMachines})
 		p.byName = azure.NewInventory(session, azure.Source[struct{}]{Get: c.getMachine})
-		p.images = azure.NewInventory(session, azure.Source[string]{Get: c.getLatestImage})
+		p.images = azure.NewSharedReads[string](session, imageLifetime)
 		return p, nil
 	})
 	return shared
@@ -51,14 +51,18 @@ func (c *Client) CreatePool(ctx context.Context, ref ClusterRef, spec PoolSpec, 
 		return azure.Failed, err
 	}
 	name := spec.Name(revision)
-	return c.writePool(ctx, ref, c.poolPut(ref, name, spec, change), func(live *armcontainerservice.ManagedCluster) error {
+	return c.addPool(ctx, ref, c.poolPut(ref, name, spec, change), func(live *armcontainerservice.ManagedCluster) error {
 		if slices.ContainsFunc(live.Properties.AgentPoolProfiles, func(p *armcontainerservice.ManagedClusterAgentPoolProfile) bool {
 			return value(p.Name) == name
 		}) {
 			return justChanged("agent pool " + name)
 		}
+		ctx, answer := Listen(ctx)
 		_, err := c.poolClient().pools.BeginCreateOrUpdate(ctx, ref.Group, ref.Name, name, armcontainerservice.AgentPool{Properties: &properties},
 			&armcontainerservice.AgentPoolsClientBeginCreateOrUpdateOptions{IfNoneMatch: new("*")})
+		if err == nil {
+			c.noteNewPool(ref, live, name, answer)
+		}
 		return err
 	})
 }
@@ -118,27 +122,12 @@ func (c *Client) PoolOperation(ctx context.Context, ref ClusterRef, name string)
 	return c.session.Operation(ctx, PoolID(c.ClusterID(ref), name))
 }
 
+// FollowsPool reports whether an operation of ours runs on a pool, and is being polled.
+func (c *Client) FollowsPool(pool Pool) bool { return c.session.Following(pool.ID) }
+
 // ConfirmPoolAbsence returns nil only if a second witness agrees that a pool, which its cluster does not show, is gone.
 func (c *Client) ConfirmPoolAbsence(ctx context.Context, ref ClusterRef, name string) error {
 	return c.session.ConfirmAbsence(ctx, PoolID(c.ClusterID(ref), name), apiVersion)
-}
-
-// LatestNodeImage returns the image that an upgrade of the pool would install.
-func (c *Client) LatestNodeImage(ctx context.Context, pool Pool) (string, error) {
-	image, _, err := c.poolClient().images.Get(azure.Optional(ctx), pool.ID, azure.Cached)
-	if err != nil {
-		return "", fmt.Errorf("reading the upgrade profile of agent pool %s: %w", pool.Name, err)
-	}
-	return image, nil
-}
-
-func (c *Client) getLatestImage(ctx context.Context, poolID string) (string, error) {
-	ref, name, err := splitPoolID(poolID)
-	if err != nil {
-		return "", err
-	}
-	response, err := c.poolClient().pools.GetUpgradeProfile(ctx, ref.Group, ref.Name, name, nil)
-	return value(value(response.Properties).LatestNodeImageVersion), azure.MustExist(err)
 }
 
 // writeSeenPool passes the cluster's gate and gives send the pool as it is now, if its owner is still the one seen

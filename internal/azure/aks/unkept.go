@@ -87,9 +87,15 @@ type Answer struct{ response *http.Response }
 
 // Listen returns a context to make one write with, and the answer to that write once it has been sent.
 func Listen(ctx context.Context) (context.Context, *Answer) {
+	// The SDK fills in one answer only, so a caller and the write itself share it.
+	if answer, listening := ctx.Value(answerKey{}).(*Answer); listening {
+		return ctx, answer
+	}
 	answer := &Answer{}
-	return policy.WithCaptureResponse(ctx, &answer.response), answer
+	return policy.WithCaptureResponse(context.WithValue(ctx, answerKey{}, answer), &answer.response), answer
 }
+
+type answerKey struct{}
 
 // Pool returns the agent pool in the answer, if it has one.
 func (a *Answer) Pool() (Pool, bool) {
