@@ -24,7 +24,9 @@ type ledger struct {
 	changed map[string]time.Time
 	// childChanged is the same for anything inside a resource.
 	childChanged map[string]time.Time
-	expiredAt    time.Time
+	// listCosts holds the size of each list that operations were followed by.
+	listCosts map[string]listCost
+	expiredAt time.Time
 }
 
 type trackedOperation struct {
@@ -34,8 +36,9 @@ type trackedOperation struct {
 	byStatusCode bool
 	nextPoll     time.Time
 	failedPolls  int
-	// answeredAt is when Azure last said anything of the operation.
+	// answeredAt is when Azure last answered the write or a poll.
 	answeredAt time.Time
+	trail      trail
 }
 
 type verb struct{ method, action string }
@@ -50,7 +53,7 @@ type try struct {
 func newLedger(settings Settings) *ledger {
 	return &ledger{
 		settings: settings, operations: map[string]trackedOperation{}, tries: map[string]map[verb]try{},
-		changed: map[string]time.Time{}, childChanged: map[string]time.Time{},
+		changed: map[string]time.Time{}, childChanged: map[string]time.Time{}, listCosts: map[string]listCost{},
 	}
 }
 
@@ -72,6 +75,7 @@ func (l *ledger) recordWrite(c call, response *http.Response) {
 		byStatusCode: statusURL == "",
 		nextPoll:     l.nextPoll(response),
 		answeredAt:   now,
+		trail:        trailOf(c, response),
 	}
 	if tracked.url == "" {
 		delete(l.operations, id)
@@ -190,6 +194,7 @@ func (l *ledger) expire(now time.Time) {
 	old := func(_ string, at time.Time) bool { return now.Sub(at) > memory }
 	maps.DeleteFunc(l.changed, old)
 	maps.DeleteFunc(l.childChanged, old)
+	maps.DeleteFunc(l.listCosts, func(list string, cost listCost) bool { return old(list, cost.readAt) })
 	maps.DeleteFunc(l.operations, func(id string, tracked trackedOperation) bool { return old(id, tracked.nextPoll) })
 	maps.DeleteFunc(l.tries, func(id string, tries map[verb]try) bool {
 		maps.DeleteFunc(tries, func(_ verb, last try) bool { return old(id, last.retryAt) })

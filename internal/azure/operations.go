@@ -46,12 +46,15 @@ func (o Operation) Deleting() bool { return o.Running && o.Method == http.Method
 // Succeeded reports whether the operation was seen to end well.
 func (o Operation) Succeeded() bool { return !o.EndedAt.IsZero() && o.Err == nil }
 
-// Operation returns the last long-running write to a resource, polling it if it was running and a poll is due.
+// Operation returns the last long-running write to a resource, and asks Azure about it if it was running and a poll is due.
 func (s *Session) Operation(ctx context.Context, resourceID string) Operation {
 	id := strings.ToLower(resourceID)
 	tracked := s.ledger.operation(id)
 	if !tracked.Running || s.Now().Before(tracked.nextPoll) {
 		return tracked.Operation
+	}
+	if s.follow(ctx, id, &tracked) {
+		return s.ledger.update(id, tracked)
 	}
 	if s.Now().Sub(tracked.StartedAt) < earlyIntervals*s.settings.PollInterval {
 		ctx = Optional(ctx)

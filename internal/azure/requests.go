@@ -59,15 +59,19 @@ type page[T any] struct {
 
 // List reads all pages of a list.
 func List[T any](ctx context.Context, session *Session, uri string) ([]T, error) {
-	var all []T
+	all, _, err := listPages[T](ctx, session, uri)
+	return all, err
+}
+
+func listPages[T any](ctx context.Context, session *Session, uri string) (all []T, pages int, err error) {
 	for ; uri != ""; ctx = begun(ctx) {
 		current, err := Get[page[T]](ctx, session, uri)
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
-		all, uri = append(all, current.Value...), current.NextLink
+		all, uri, pages = append(all, current.Value...), current.NextLink, pages+1
 	}
-	return all, nil
+	return all, pages, nil
 }
 
 // EachPage is List for the pager of an SDK client.

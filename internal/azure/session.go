@@ -85,6 +85,7 @@ type Session struct {
 	ledger      *ledger
 	throttle    *throttle
 	collections *SharedReads[collection]
+	progress    *SharedReads[progress]
 	shared      sync.Map
 }
 
@@ -129,6 +130,7 @@ func (c *Connector) Connect(identity Identity, subscriptionID string) (*Session,
 		throttle:       c.throttles[key.subscription],
 	}
 	session.collections = NewSharedReads[collection](session, c.settings.SyncPeriod)
+	session.progress = NewSharedReads[progress](session, c.settings.SyncPeriod)
 	if previous != nil && previous.endpoint == session.endpoint {
 		session.ledger = previous.ledger
 	}
