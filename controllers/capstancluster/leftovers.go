@@ -37,11 +37,17 @@ func (r *Reconciler) scanForLeftovers(ctx context.Context, s *scope, infra *infr
 	next.RequeueAfter = min(next.RequeueAfter, r.LeftoverScanPeriod)
 	// The policy is part of the record, so that opting in takes effect at once.
 	this := scan{period: now.Truncate(r.LeftoverScanPeriod).UTC(), policy: cluster.Spec.Deletion.Leftovers}
-	if last, _ := r.lastScan.Get(cluster); last == this {
+	last, scanned := r.lastScan.Get(cluster)
+	if last == this {
 		return next, nil
 	}
 
-	leftovers, err := r.findLeftovers(ctx, infra)
+	list := infra.owned
+	// Only the scans that come with a new period fall together. Any other would be served by old lists.
+	if scanned && last.policy == this.policy {
+		list = func() ([]resources.Item, error) { return infra.ownedSince(ctx, this.period) }
+	}
+	leftovers, err := r.findLeftovers(ctx, infra, list)
 	if err != nil {
 		return next, fmt.Errorf("scanning for leftovers: %w", err)
 	}
@@ -61,10 +67,23 @@ type scan struct {
 	policy infrav1.LeftoverPolicy
 }
 
+// ownedSince uses lists that all clusters of the subscription share, and the group's own where those fail.
+func (i *infrastructure) ownedSince(ctx context.Context, since time.Time) ([]resources.Item, error) {
+	vms, err := compute.For(i.account.Session)
+	if err != nil {
+		return nil, err
+	}
+	owned, err := vms.OwnedSince(ctx, i.account.ResourceGroup, i.account.OwnerTag, since)
+	if err != nil && !azure.IsThrottled(err) {
+		return i.owned()
+	}
+	return owned, err
+}
+
 // findLeftovers reads Azure first and the API server second. An object exists before
 // its resources and after them, so in this order a machine in use is never a leftover.
-func (r *Reconciler) findLeftovers(ctx context.Context, infra *infrastructure) ([]resources.Item, error) {
-	owned, err := infra.owned()
+func (r *Reconciler) findLeftovers(ctx context.Context, infra *infrastructure, list func() ([]resources.Item, error)) ([]resources.Item, error) {
+	owned, err := list()
 	if err != nil || len(owned) == 0 {
 		return nil, err
 	}
@@ -78,11 +97,12 @@ func (r *Reconciler) findLeftovers(ctx context.Context, infra *infrastructure) (
 		if err != nil {
 			return nil, err
 		}
-		if found {
+		if found && infra.group.Owns(current) {
 			leftovers = append(leftovers, current)
 		}
 	}
-	return leftovers, nil
+	// A shared list does not say which VM a part is attached to.
+	return withoutMachine(leftovers, machines.Items), nil
 }
 
 // withoutMachine returns the VMs, network interfaces and disks that no CapstanMachine stands for, by ID.

@@ -52,7 +52,9 @@ func newClient(session *azure.Session) (*Client, error) {
 		catalogs: azure.NewSharedReads[*catalog](session, catalogLifetime),
 		images:   azure.NewSharedReads[imageTraits](session, imageLifetime),
 	}
-	c.vms = azure.NewInventory(session, azure.Source[VM]{Get: c.getVM, List: c.listVMs, Settled: VM.settled, APIVersion: resources.ComputeAPIVersion})
+	c.vms = azure.NewInventory(session, azure.Source[VM]{
+		Get: c.getVM, List: c.listVMs, Overview: c.listVMSettings, Settled: VM.settled, APIVersion: resources.ComputeAPIVersion,
+	})
 	// Network interfaces are not read at rest, so a list of them would never pay.
 	c.nics = azure.NewInventory(session, azure.Source[NIC]{Get: c.getNIC, Settled: NIC.Settled, APIVersion: resources.NetworkAPIVersion})
 	c.sets = azure.NewInventory(session, azure.Source[AvailabilitySet]{Get: c.getSet, List: c.listSets, APIVersion: resources.ComputeAPIVersion})

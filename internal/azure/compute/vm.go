@@ -48,7 +48,7 @@ func (v VM) PowerChanging() bool {
 
 func (v VM) settled() bool { return azure.Settled(v.ProvisioningState) && !v.PowerChanging() }
 
-// VM reads a virtual machine with its power state.
+// VM reads a virtual machine with its power state, which a Vouched read may lack.
 func (c *Client) VM(ctx context.Context, group, name string, freshness azure.Freshness) (VM, bool, error) {
 	vm, found, err := c.vms.Get(ctx, c.VMID(group, name), freshness)
 	if err != nil {
@@ -98,6 +98,21 @@ func (c *Client) Creation(ctx context.Context, group, name string, since time.Ti
 		return last
 	}
 	return azure.Operation{}
+}
+
+// ConfirmCreation reads a VM that there is a sign of, and ends the wait for its operation if it has succeeded.
+// If the read fails, the operation still tells.
+func (c *Client) ConfirmCreation(ctx context.Context, group, name string) bool {
+	vm, found, _ := c.VMBeforeCreate(ctx, group, name)
+	if found && vm.Succeeded() {
+		c.session.NoteCreated(c.VMID(group, name))
+	}
+	return found && vm.Succeeded()
+}
+
+// NextLook is how long to wait before asking about a VM that is being created or deleted.
+func (c *Client) NextLook(group, name string) time.Duration {
+	return c.session.NextLook(c.VMID(group, name))
 }
 
 // putVM counts a create and its retries as one write, which backs off.
@@ -174,9 +189,8 @@ func (c *Client) getVM(ctx context.Context, id string) (VM, error) {
 	return readVM(&response.VirtualMachine), nil
 }
 
-// listVMs needs two lists: one has the VMs' settings and tags, and only the other has their power states.
-// https://learn.microsoft.com/azure/virtual-machines/states-billing
-func (c *Client) listVMs(ctx context.Context) (map[string]VM, error) {
+// listVMSettings gives no power state, and no cause of a failure.
+func (c *Client) listVMSettings(ctx context.Context) (map[string]VM, error) {
 	vms := map[string]VM{}
 	err := azure.EachPage(ctx, c.vmAPI.NewListAllPager(nil), func(page armcompute.VirtualMachinesClientListAllResponse) {
 		for _, listed := range page.Value {
@@ -185,6 +199,13 @@ func (c *Client) listVMs(ctx context.Context) (map[string]VM, error) {
 			}
 		}
 	})
+	return vms, err
+}
+
+// listVMs needs two lists: one has the VMs' settings and tags, and only the other has their power states.
+// https://learn.microsoft.com/azure/virtual-machines/states-billing
+func (c *Client) listVMs(ctx context.Context) (map[string]VM, error) {
+	vms, err := c.listVMSettings(ctx)
 	if err != nil || len(vms) == 0 {
 		return vms, err
 	}

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/capstan-provider/capstan/internal/azure"
 )
@@ -59,12 +59,10 @@ func (g *Group) Contents(ctx context.Context) ([]Item, error) {
 
 // contents joins the group's own list and the subscription's, so that one short answer hides nothing.
 // If one fails it returns the other's items, with the error.
-// https://learn.microsoft.com/rest/api/resources/resources/list
 func (g *Group) contents(ctx context.Context) (items []Item, ownErr, subscriptionErr error) {
 	calls := g.client.groups.api
 	items, ownErr = calls.items(ctx, g.ID+"/resources")
-	filter := url.Values{"$filter": {"resourceGroup eq '" + strings.ReplaceAll(path.Base(g.ID), "'", "''") + "'"}}
-	more, err := azure.List[Item](ctx, calls.session, azure.URI("/subscriptions/"+calls.session.SubscriptionID+"/resources", calls.version)+"&"+filter.Encode())
+	more, err := calls.filtered(ctx, "resourceGroup", path.Base(g.ID))
 	if azure.IsNotFound(err) {
 		err = calls.session.ConfirmAbsence(ctx, g.ID, calls.version)
 	}
@@ -92,6 +90,28 @@ func (g *Group) ListOwned(ctx context.Context, types ...string) ([]Item, error) 
 			return nil, fmt.Errorf("listing the %s of %s: %w", resourceType, g.ID, err)
 		}
 		owned = append(owned, slices.DeleteFunc(items, func(item Item) bool { return !g.Owns(item) })...)
+	}
+	return owned, nil
+}
+
+// OwnedSince is ListOwned from lists of the whole subscription, which all its clusters share, read since a time.
+// The items have no properties.
+func (g *Group) OwnedSince(ctx context.Context, since time.Time, types ...string) ([]Item, error) {
+	var owned []Item
+	for _, resourceType := range types {
+		tagged, err := g.client.tagged.Get(ctx, resourceType, since, func(ctx context.Context) ([]Item, error) {
+			items, err := g.client.groups.api.filtered(ctx, "resourceType", resourceType)
+			items = slices.DeleteFunc(items, func(item Item) bool { return azure.Tag(item.Tags, azure.OwnerTagKey) == "" })
+			return slices.Clone(items), azure.MustExist(err)
+		})
+		if err != nil {
+			return nil, fmt.Errorf("listing the subscription's %s: %w", resourceType, err)
+		}
+		for _, item := range tagged {
+			if g.Owns(item) && strings.HasPrefix(strings.ToLower(item.ID), strings.ToLower(g.ID)+"/") {
+				owned = append(owned, item)
+			}
+		}
 	}
 	return owned, nil
 }

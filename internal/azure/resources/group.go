@@ -3,6 +3,7 @@ package resources
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/capstan-provider/capstan/internal/azure"
 )
@@ -31,12 +32,17 @@ type client struct {
 	groups *Kind[struct{}]
 	// byType reads and removes the types that Capstan makes, by lower-case type.
 	byType map[string]*Kind[struct{}]
+	// tagged holds the subscription's resources that have any owner tag, by type.
+	tagged *azure.SharedReads[[]Item]
 }
 
 // NewGroup returns the named group of the session's subscription. It calls nothing.
 func NewGroup(session *azure.Session, name string, owner Owner) (*Group, error) {
 	shared, err := azure.Shared(session, func(session *azure.Session) (*client, error) {
-		return &client{groups: NewKind[struct{}](session, azure.GroupsAPIVersion, "/resourcegroups"), byType: knownKinds(session)}, nil
+		return &client{
+			groups: NewKind[struct{}](session, azure.GroupsAPIVersion, "/resourcegroups"), byType: knownKinds(session),
+			tagged: azure.NewSharedReads[[]Item](session, time.Hour),
+		}, nil
 	})
 	return &Group{client: shared, owner: owner, ID: azure.GroupID(session.SubscriptionID, name)}, err
 }
@@ -75,13 +81,17 @@ func (g *Group) Ensure(ctx context.Context, location string) (Ownership, error) 
 		return Missing, azure.ErrNoLocation
 	}
 	ownership, err := g.Ownership(ctx, azure.Cached)
-	if err != nil || ownership == Missing {
+	if err != nil {
 		ownership, err = g.Ownership(ctx, azure.Fresh)
 	}
 	if err != nil || ownership == UserProvided {
 		return ownership, err
 	}
 	group, err := g.client.groups.Ensure(ctx, g.owner, Wanted[struct{}]{ID: g.ID, Location: location})
+	if azure.IsConflict(err) && ownership == Missing {
+		// Ensure has read it afresh, and found that someone else has made it.
+		return g.Ownership(ctx, azure.Cached)
+	}
 	if group == nil {
 		return Missing, err
 	}

@@ -3,6 +3,8 @@ package resources
 import (
 	"context"
 	"net/http"
+	"net/url"
+	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
@@ -61,4 +63,11 @@ func (a api) items(ctx context.Context, path string) ([]Item, error) {
 		err = a.session.ConfirmEmpty(ctx, path, a.version)
 	}
 	return items, err
+}
+
+// filtered lists the subscription's resources in which a field has a value.
+// https://learn.microsoft.com/rest/api/resources/resources/list
+func (a api) filtered(ctx context.Context, field, value string) ([]Item, error) {
+	filter := url.Values{"$filter": {field + " eq '" + strings.ReplaceAll(value, "'", "''") + "'"}}
+	return azure.List[Item](ctx, a.session, azure.URI("/subscriptions/"+a.session.SubscriptionID+"/resources", a.version)+"&"+filter.Encode())
 }
