@@ -40,6 +40,8 @@ type Reconciler struct {
 	nodes workload.NodeWatch
 	// nodeStates holds the nodeState that each machine's VM was last read under.
 	nodeStates controller.ObjectCache[nodeState]
+	// gone holds the machines whose VM has been seen to go with all its parts, so that a repeated pass need not look again.
+	gone controller.ObjectCache[struct{}]
 }
 
 // scope holds the facts of one reconcile.
@@ -61,7 +63,7 @@ type scope struct {
 
 // Reconcile makes one pass over an object.
 func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	return controller.Run(ctx, r.Frame, request, &infrav1.CapstanMachine{}, r.reconcile, &r.nodeStates)
+	return controller.Run(ctx, r.Frame, request, &infrav1.CapstanMachine{}, r.reconcile, &r.nodeStates, &r.gone)
 }
 
 func (r *Reconciler) reconcile(ctx context.Context, frame *controller.Scope[*infrav1.CapstanMachine]) (ctrl.Result, error) {
@@ -128,6 +130,14 @@ func (r *Reconciler) connect(ctx context.Context, s *scope) error {
 	s.account = acct
 	s.compute, err = compute.For(acct.Session)
 	return err
+}
+
+// pollVM is Poll for a pass that may be waiting for the VM's operation.
+func (r *Reconciler) pollVM(s *scope) ctrl.Result {
+	if s.compute == nil {
+		return r.Poll()
+	}
+	return ctrl.Result{RequeueAfter: s.compute.NextLook(s.account.ResourceGroup, s.vmName)}
 }
 
 func (s *scope) clusterName() string { return controller.ClusterName(s.Object) }

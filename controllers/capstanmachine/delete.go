@@ -65,7 +65,7 @@ func (r *Reconciler) reconcileDelete(ctx context.Context, s *scope) (ctrl.Result
 		return ctrl.Result{}, nil
 	}
 	if done, err := r.delete(ctx, s); !done || err != nil {
-		return r.Poll(), err
+		return r.pollVM(s), err
 	}
 	controllerutil.RemoveFinalizer(s.Object, infrav1.CapstanMachineFinalizer)
 	return ctrl.Result{}, nil
@@ -97,6 +97,9 @@ func (r *Reconciler) delete(ctx context.Context, s *scope) (done bool, err error
 }
 
 func (r *Reconciler) deleteVM(ctx context.Context, s *scope) (gone bool, err error) {
+	if _, seen := r.gone.Get(s.Object); seen {
+		return true, nil
+	}
 	capstanCluster, err := r.Accounts.CapstanCluster(ctx, s.Object.Namespace, s.clusterName())
 	if err != nil {
 		return false, err
@@ -130,5 +133,9 @@ func (r *Reconciler) deleteVM(ctx context.Context, s *scope) (gone bool, err err
 		return false, err
 	}
 	setDeleting(s.Object, infrav1.DeletingReason, message)
+	// A VM that was never seen to run may still appear, from a write whose answer was lost.
+	if len(remaining) == 0 && s.Object.Spec.ProviderID != "" {
+		r.gone.Set(s.Object, struct{}{})
+	}
 	return len(remaining) == 0, nil
 }

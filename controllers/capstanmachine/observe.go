@@ -45,11 +45,10 @@ func (r *Reconciler) provision(ctx context.Context, s *scope) (ctrl.Result, erro
 		return ctrl.Result{}, errWaitingForCluster
 	}
 
-	// An earlier operation was for an earlier machine of this name.
-	last := s.compute.Creation(ctx, s.account.ResourceGroup, s.vmName, s.Object.CreationTimestamp.Time)
+	last := r.creation(ctx, s)
 	if last.Running {
 		setProvisioning(s, last)
-		return r.Poll(), nil
+		return r.pollVM(s), nil
 	}
 	vm, found, err := s.compute.VMBeforeCreate(ctx, s.account.ResourceGroup, s.vmName)
 	vanished := false
@@ -103,6 +102,17 @@ func (r *Reconciler) provision(ctx context.Context, s *scope) (ctrl.Result, erro
 	return r.Poll(), err
 }
 
+// creation returns the last try to create the VM. A Node that has joined is a sign of its end that may come before any poll.
+func (r *Reconciler) creation(ctx context.Context, s *scope) azure.Operation {
+	// An earlier operation was for an earlier machine of this name.
+	group, since := s.account.ResourceGroup, s.Object.CreationTimestamp.Time
+	last := s.compute.Creation(ctx, group, s.vmName, since)
+	if last.Running && r.joined(ctx, s) && s.compute.ConfirmCreation(ctx, group, s.vmName) {
+		return s.compute.Creation(ctx, group, s.vmName, since)
+	}
+	return last
+}
+
 func setProvisioning(s *scope, last azure.Operation) {
 	if last.LastFailure == nil {
 		metav1.SetMetaDataAnnotation(&s.Object.ObjectMeta, infrav1.VMAcceptedAnnotation, "true")
@@ -126,7 +136,7 @@ func wasCreated(ctx context.Context, s *scope, last azure.Operation) (bool, erro
 
 // recordRun sets the provider ID, after which the VM is never created again.
 func (r *Reconciler) recordRun(ctx context.Context, s *scope) {
-	s.Object.Spec.ProviderID = compute.ProviderID(s.account.Session.SubscriptionID, s.account.ResourceGroup, s.vmName)
+	s.Object.Spec.ProviderID = s.providerID()
 	delete(s.Object.Annotations, infrav1.VMAcceptedAnnotation)
 	delete(s.Object.Annotations, joinTokenAnnotation)
 	delete(s.Object.Annotations, infrav1.JoinTokenLapsedAnnotation)
@@ -137,6 +147,10 @@ func (r *Reconciler) recordRun(ctx context.Context, s *scope) {
 	r.nodeStates.Set(s.Object, s.node)
 }
 
+func (s *scope) providerID() string {
+	return compute.ProviderID(s.account.Session.SubscriptionID, s.account.ResourceGroup, s.vmName)
+}
+
 // hasRun counts a VM that booted although Azure gave up waiting for it.
 func hasRun(vm compute.VM) bool {
 	return vm.Succeeded() || (vm.Failed() && vm.Power == infrav1.VMRunning)
@@ -145,10 +159,17 @@ func hasRun(vm compute.VM) bool {
 // readVM reads from the shared list, unless the Node suggests that the VM has changed.
 func (r *Reconciler) readVM(ctx context.Context, s *scope) (compute.VM, bool, error) {
 	now, freshness := s.node, azure.Cached
-	if was, known := r.nodeStates.Get(s.Object); known && suggestsChange(was, now, s.Object.Status.PowerState, s.controlPlane()) {
+	switch was, _ := r.nodeStates.Get(s.Object); {
+	case suggestsChange(was, now, s.Object.Status.PowerState, s.controlPlane()):
 		ctx, freshness = azure.Urgent(ctx), azure.Fresh
+	case vouchedFor(s.Object, now):
+		freshness = azure.Vouched
 	}
 	vm, found, err := s.compute.VM(ctx, s.account.ResourceGroup, s.vmName, freshness)
+	if err == nil && freshness == azure.Vouched && !vm.Succeeded() {
+		// Only a whole read says what is wrong.
+		vm, found, err = s.compute.VM(ctx, s.account.ResourceGroup, s.vmName, azure.Cached)
+	}
 	if err == nil && (now != clusterUnreachable || s.controlPlane()) {
 		r.nodeStates.Set(s.Object, now)
 	}

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure/compute"
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/workload"
 )
@@ -24,13 +25,21 @@ import (
 const (
 	controllerName  = "capstanmachine"
 	providerIDIndex = "capstanmachine.providerID"
-	setIndex        = "capstanmachine.set"
+	// newVMIndex holds the VM's name for a machine that has no provider ID yet.
+	newVMIndex = "capstanmachine.newVM"
+	setIndex   = "capstanmachine.set"
 )
 
 // SetupWithManager adds the controller to a manager.
 func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) error {
 	indexes := map[string]func(*infrav1.CapstanMachine) string{
 		providerIDIndex: func(m *infrav1.CapstanMachine) string { return strings.ToLower(m.Spec.ProviderID) },
+		newVMIndex: func(m *infrav1.CapstanMachine) string {
+			if m.Spec.ProviderID != "" {
+				return ""
+			}
+			return compute.VMName(m.Name)
+		},
 		setIndex: func(m *infrav1.CapstanMachine) string {
 			return controller.OwnerName(m, infrav1.GroupVersion.WithKind(infrav1.CapstanMachineSetKind))
 		},
@@ -78,6 +87,8 @@ func (r *Reconciler) machinesOfSet(ctx context.Context, set client.Object) []ctr
 }
 
 func (r *Reconciler) machineOfNode(ctx context.Context, cluster client.ObjectKey, node *corev1.Node) []ctrl.Request {
-	return r.Requests(ctx, &infrav1.CapstanMachineList{}, client.InNamespace(cluster.Namespace),
-		client.MatchingFields{providerIDIndex: strings.ToLower(node.Spec.ProviderID)})
+	matching := func(index, key string) []ctrl.Request {
+		return r.Requests(ctx, &infrav1.CapstanMachineList{}, client.InNamespace(cluster.Namespace), client.MatchingFields{index: key})
+	}
+	return append(matching(providerIDIndex, strings.ToLower(node.Spec.ProviderID)), matching(newVMIndex, node.Name)...)
 }

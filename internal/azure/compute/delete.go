@@ -28,6 +28,7 @@ type VMDeletion struct {
 func (c *Client) DeleteVM(ctx context.Context, d VMDeletion) (remaining []string, err error) {
 	ctx = azure.Urgent(ctx)
 	id, theVM := c.VMID(d.Group, d.Name), []string{"VM " + d.Name}
+	theParts := []string{"the network interface and disks of VM " + d.Name}
 	last := c.session.Operation(ctx, id)
 	deleted := last.Is(azure.Write{Method: http.MethodDelete})
 	if deleted && last.Running {
@@ -36,6 +37,16 @@ func (c *Client) DeleteVM(ctx context.Context, d VMDeletion) (remaining []string
 	group, err := c.group(d.Group, d.OwnerTag)
 	if err != nil {
 		return theVM, err
+	}
+	// Azure deletes no network interface that a VM still has, so when the parts are gone the VM need not be read.
+	var parts []resources.Item
+	cascaded := c.session.Deleted(id)
+	if cascaded {
+		if parts, err = c.parts(ctx, group, d, true); err != nil {
+			return theParts, err
+		} else if len(parts) == 0 {
+			return nil, nil
+		}
 	}
 	vm, found, err := group.Get(ctx, id)
 	if err != nil {
@@ -53,9 +64,10 @@ func (c *Client) DeleteVM(ctx context.Context, d VMDeletion) (remaining []string
 		return theVM, azure.Contradiction("Azure does not show VM %s, whose Node is still Ready", d.Name)
 	}
 
-	parts, err := c.parts(ctx, group, d, c.session.Deleted(id))
-	if err != nil {
-		return []string{"the network interface and disks of VM " + d.Name}, err
+	if !cascaded {
+		if parts, err = c.parts(ctx, group, d, false); err != nil {
+			return theParts, err
+		}
 	}
 	cascading := deleted && c.session.Now().Sub(last.EndedAt) < d.CascadeGrace
 	for _, part := range parts {
