@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -42,20 +41,11 @@ func (r *run) profile(name, query string) (wait func()) {
 	go func() {
 		profile, err := r.control("/debug/pprof/" + query)
 		if err == nil {
-			err = os.WriteFile(harness.Bin(fmt.Sprintf("bench-%d-%s.pprof", r.machines, name)), profile, 0o644)
+			err = os.WriteFile(harness.Bin(fmt.Sprintf("bench-%s-%s.pprof", r.part, name)), profile, 0o644)
 		}
 		done <- err
 	}()
 	return func() { require.NoError(r.T, <-done) }
-}
-
-func (r *run) managerPID() string {
-	body, err := r.control("/manager")
-	require.NoError(r.T, err)
-	var manager struct{ PID, Crashes int }
-	require.NoError(r.T, json.Unmarshal(body, &manager))
-	require.Zero(r.T, manager.Crashes, "the manager crashed, so its figures cover only part of the run")
-	return strconv.Itoa(manager.PID)
 }
 
 func (r *run) peakMiB(pid string) float64 {

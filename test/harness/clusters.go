@@ -1,8 +1,10 @@
 package harness
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -180,4 +182,12 @@ func (w *World) Report() string {
 		lines = slices.Concat(lines, []string{"Last writes to Azure:"}, last(w.Writes("", "").Lines(), 15))
 	}
 	return strings.ReplaceAll(strings.Join(lines, "\n"), "/subscriptions/"+w.Subscription, "")
+}
+
+// WatchedClusters are the IDs of the AKS clusters whose Nodes a user agent is watching. It needs a sandbox with --share-api-server.
+func (w *World) WatchedClusters(userAgent string) []string {
+	w.T.Helper()
+	var ids []string
+	require.NoError(w.T, json.Unmarshal(w.Sim(http.MethodGet, "/sim/node-watches?"+url.Values{"userAgent": {userAgent}}.Encode(), ""), &ids))
+	return ids
 }
