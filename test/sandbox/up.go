@@ -59,6 +59,7 @@ func upOptions(args []string) (o stack.Options, err error) {
 	flags.IntVar(&o.Simulator.PageSize, "page-size", 50, "most items on a page of an Azure list")
 	flags.DurationVar(&o.Simulator.ListLag, "list-lag", 0, "how long a new Azure resource stays out of lists")
 	flags.BoolVar(&o.Simulator.RateLimits, "rate-limits", false, "enforce Azure's documented rate limits")
+	flags.BoolVar(&o.ShareAPIServer, "share-api-server", false, "let all AKS clusters use one kube-apiserver, in which each sees its own Nodes")
 	flags.StringVar(&o.AzureFrom, "azure-from", "", "directory of a running sandbox whose simulated Azure this one uses")
 	flags.BoolVar(&o.WithoutAzure, "without-azure", false, "run no simulator, and let the managers reach any host")
 	flags.StringVar(&o.Bin, "bin", "", "directory of programs (default: this program's)")

@@ -2,6 +2,7 @@ package guests
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -46,8 +47,14 @@ func (g *Guests) aksCluster(spec azuresim.GuestCluster) (*cluster, error) {
 		if err != nil {
 			return nil, err
 		}
-		webhook := g.url + tokenReviewPath + spec.ID
-		if c, err = g.addCluster(clusterSpec{id: spec.ID, ca: ca, tokenWebhook: webhook}); err != nil {
+		wanted := clusterSpec{id: spec.ID, ca: ca, tokenWebhook: g.url + tokenReviewPath + spec.ID}
+		if g.options.ShareAPIServer {
+			wanted.share = &share{name: rand.Text(), nodeWatches: map[string]int{}}
+			if wanted.share.server, err = g.sharedServer(); err != nil {
+				return nil, err
+			}
+		}
+		if c, err = g.addCluster(wanted); err != nil {
 			return nil, err
 		}
 		if c.endpoint, err = c.door.listen("127.0.0.1:0"); err != nil {

@@ -30,6 +30,8 @@ type clusterSpec struct {
 	// names are the serving certificate's names and addresses, beside loopback.
 	names        []string
 	tokenWebhook string
+	// share is set for a cluster that has no API server of its own.
+	share *share
 }
 
 // cluster is one Kubernetes control plane with its kubelets.
@@ -121,29 +123,42 @@ func (c *cluster) start(ctx context.Context) error {
 	if c.halt != nil || c.ctx.Err() != nil {
 		return c.ctx.Err()
 	}
-	apiServer, err := process.Start(c.apiServerSpec())
+	stopAPIServer, err := c.startAPIServer(ctx)
 	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
-	defer cancel()
-	defer context.AfterFunc(c.ctx, cancel)()
-	if err := apiServer.WaitReady(ctx, c.ready); err != nil {
-		apiServer.Kill()
 		return err
 	}
 
 	running, stop := context.WithCancel(c.ctx)
 	var work sync.WaitGroup
 	work.Go(func() { c.kubelets.run(running) })
-	work.Go(func() { c.runControllersOnDemand(running) })
+	if c.share == nil {
+		work.Go(func() { c.runControllersOnDemand(running) })
+	}
 	c.halt = func() {
 		stop()
 		work.Wait()
-		apiServer.Kill()
+		stopAPIServer()
 	}
 	c.door.setServing(true)
 	return nil
+}
+
+func (c *cluster) startAPIServer(ctx context.Context) (stop func(), err error) {
+	if c.share != nil {
+		return c.share.serve(ctx, c)
+	}
+	apiServer, err := process.Start(c.apiServerSpec())
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	defer context.AfterFunc(c.ctx, cancel)()
+	if err := apiServer.WaitReady(ctx, c.ready); err != nil {
+		apiServer.Kill()
+		return nil, err
+	}
+	return apiServer.Kill, nil
 }
 
 func (c *cluster) ready(ctx context.Context) error {

@@ -19,11 +19,12 @@ const (
 // Handlers are the controls that tests use, keyed by http.ServeMux pattern.
 func (g *Guests) Handlers() map[string]http.Handler {
 	return map[string]http.Handler{
-		"GET /sim/kubeconfig":  http.HandlerFunc(g.serveKubeconfig),
-		"POST /sim/clusters":   control(g, g.setReachable),
-		"POST /sim/nodes":      control(g, g.setNodeReady),
-		"POST /sim/boot-rules": control(g, g.setBootRule),
-		"POST /sim/add-ons":    control(g, g.installAddOn),
+		"GET /sim/kubeconfig":   http.HandlerFunc(g.serveKubeconfig),
+		"GET /sim/node-watches": http.HandlerFunc(g.serveNodeWatches),
+		"POST /sim/clusters":    control(g, g.setReachable),
+		"POST /sim/nodes":       control(g, g.setNodeReady),
+		"POST /sim/boot-rules":  control(g, g.setBootRule),
+		"POST /sim/add-ons":     control(g, g.installAddOn),
 	}
 }
 

@@ -28,6 +28,8 @@ type Options struct {
 	Log                                     logr.Logger
 	// Intercept, if set, gets each request to a cluster's endpoint.
 	Intercept Interceptor
+	// ShareAPIServer makes all AKS clusters use one kube-apiserver, so that a hundred fit in memory.
+	ShareAPIServer bool
 }
 
 // Guests implements azuresim.Guests.

@@ -210,6 +210,9 @@ func (g *Guests) publish(h *host) {
 		health:     h.health(),
 	}
 	maps.Copy(n.labels, h.Labels)
+	if c.share != nil {
+		n.labels[clusterLabel] = c.share.name
+	}
 	if h.bootstrap != nil {
 		h.bootstrap.configure(&n)
 		n.kubeletPort = c.kubeadm.kubeletPort

@@ -68,7 +68,8 @@ func (c *cluster) apiServerSpec() process.Spec {
 		"--etcd-compaction-interval=0",
 		"--etcd-count-metric-poll-period=0",
 		"--etcd-db-metric-poll-interval=0",
-		"--watch-cache=false",
+		// Without the cache, each watch of each sharing cluster would decode every Node.
+		"--watch-cache="+strconv.FormatBool(c.id == sharedID),
 		"--bind-address=127.0.0.1",
 		"--advertise-address=127.0.0.1",
 		"--secure-port="+strconv.Itoa(c.port),

@@ -32,7 +32,7 @@ func (s *Sandbox) startAzure() error {
 	machines, err := guests.New(guests.Options{
 		Dir: o.file(guestsDir), EtcdURL: s.Cluster.EtcdURL, Log: o.Log.WithName("guests"),
 		APIServer: o.bin("kube-apiserver"), ControllerManager: o.bin("kube-controller-manager"), Scheduler: o.bin("kube-scheduler"),
-		Intercept: o.InterceptGuests,
+		Intercept: o.InterceptGuests, ShareAPIServer: o.ShareAPIServer,
 	})
 	if err != nil {
 		return err

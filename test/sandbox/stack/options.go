@@ -31,6 +31,8 @@ type Options struct {
 	Simulator azuresim.Options
 	// InterceptGuests, if set, gets each request to a workload cluster's endpoint.
 	InterceptGuests guests.Interceptor
+	// ShareAPIServer makes all AKS clusters use one kube-apiserver.
+	ShareAPIServer bool
 	// ManagerArgs follow the arguments of Capstan's Deployment.
 	ManagerArgs []string
 	// AzureFrom, if set, is the directory of another sandbox whose simulator and guests this one uses.
