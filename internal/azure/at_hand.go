@@ -5,7 +5,7 @@ import "strings"
 // justRead returns what a GET found a moment ago, unless we have changed the resource since.
 func (i *Inventory[T]) justRead(key string) (known entry[T], usable bool) {
 	const momentsPerPoll = 5
-	known, usable = i.lookUp(key)
+	known, usable = i.lookUp(key, Cached)
 	return known, usable && !known.fromList && !known.fromWrite &&
 		i.session.Now().Sub(known.readAt) < i.session.settings.PollInterval/momentsPerPoll
 }
