@@ -44,8 +44,7 @@ func (r *run) waitWatches() {
 // restart scales a pool as soon as a new manager's webhook lets it. It returns the time from that manager's
 // start until Azure has the write.
 func (r *run) restart() time.Duration {
-	r.stopManager()
-	r.editIntervals(r.syncPeriod, r.pollInterval)
+	r.stopHurrying()
 	last, since, began := r.member(r.fleetClusters-1), r.Mark(), time.Now()
 	r.sandboxCommand("start-manager")
 	last.Scale("MachinePool", "-workers", userPoolSize+1)

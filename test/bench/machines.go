@@ -36,7 +36,8 @@ func (r *run) measureMachines(machines int, created func()) {
 	r.figures["writesPerCreate"] = float64(len(r.Writes("", vmParts))) / vms
 
 	r.figures["idleCallsPerHour"], r.figures["idleWrites"] = r.rest()
-	r.setIntervals(r.syncPeriod, r.pollInterval)
+	r.stopHurrying()
+	r.sandboxCommand("start-manager")
 	r.waitSilence(r.afterthought())
 	r.notice()
 	r.figures["writesPerDelete"] = float64(r.remove()) / vms

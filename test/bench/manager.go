@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capstan-provider/capstan/test/azuresim"
 )
 
 // usage is what the manager has cost.
@@ -34,22 +37,31 @@ func (r *run) sandboxCommand(name string) {
 	require.NoError(r.T, err)
 }
 
-// editIntervals changes the manager's Deployment. The scan for leftovers keeps its default ratio to the sync period.
-func (r *run) editIntervals(syncPeriod, pollInterval time.Duration) {
+// hurry restarts the manager with its default intervals, and Azure's budget, all sped up in one ratio. The simulator's
+// limits cannot be, so they are off meanwhile: a read that they put off would be missing from the count.
+func (r *run) hurry() {
+	r.stopManager()
+	r.setPace(r.restPeriod, r.restPeriod/pollsPerPeriod, float64(time.Hour/periodsPerHour)/float64(r.restPeriod))
+	r.sandboxCommand("start-manager")
+}
+
+// stopHurrying leaves the manager stopped, with the settings that the part began with.
+func (r *run) stopHurrying() {
+	r.stopManager()
+	r.setPace(r.syncPeriod, r.pollInterval, 1)
+}
+
+// setPace edits the manager's Deployment. The scan for leftovers keeps its default ratio to the sync period.
+func (r *run) setPace(syncPeriod, pollInterval time.Duration, rateFactor float64) {
+	r.Behave(azuresim.Behaviour{RateLimits: rateFactor == 1})
 	deployment := &appsv1.Deployment{}
 	require.NoError(r.T, r.Client.Get(r.Ctx, client.ObjectKey{Namespace: "capstan-system", Name: "capstan-controller-manager"}, deployment))
 	patch, args := client.MergeFrom(deployment.DeepCopy()), deployment.Spec.Template.Spec.Containers[0].Args
-	for flag, value := range map[string]time.Duration{
-		"--sync-period=": syncPeriod, "--poll-interval=": pollInterval, "--leftover-scan-period=": periodsPerHour * syncPeriod,
+	for flag, value := range map[string]string{
+		"--sync-period=": syncPeriod.String(), "--poll-interval=": pollInterval.String(),
+		"--leftover-scan-period=": (periodsPerHour * syncPeriod).String(), "--azure-rate-factor=": fmt.Sprint(rateFactor),
 	} {
-		args[slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, flag) })] = flag + value.String()
+		args[slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, flag) })] = flag + value
 	}
 	require.NoError(r.T, r.Client.Patch(r.Ctx, deployment, patch))
-}
-
-// setIntervals restarts the manager with other intervals.
-func (r *run) setIntervals(syncPeriod, pollInterval time.Duration) {
-	r.stopManager()
-	r.editIntervals(syncPeriod, pollInterval)
-	r.sandboxCommand("start-manager")
 }

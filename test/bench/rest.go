@@ -12,13 +12,13 @@ import (
 // periodsPerHour and pollsPerPeriod are those of the default settings.
 const periodsPerHour, pollsPerPeriod = 6, 60
 
-// rest counts calls an hour, and writes, while nothing changes. Some reads are hourly, so the manager runs
-// meanwhile with its default intervals all shortened in the same ratio. It is left running so.
+// rest counts calls an hour, and writes, while nothing changes. Some reads are hourly, so the manager is
+// hurried meanwhile. It is left running so.
 func (r *run) rest() (callsPerHour, writes float64) {
 	r.waitSilence(r.pollInterval)
-	r.setIntervals(r.restPeriod, r.restPeriod/pollsPerPeriod)
-	// A new manager reads everything once, which is not rest. The window then begins with a period, as the calls do.
 	restarted := r.Mark()
+	r.hurry()
+	// A new manager reads everything once, which is not rest. The window then begins with a period, as the calls do.
 	r.Until("the new manager's first call", func() bool { return r.Mark() > restarted })
 	r.waitSilence(r.restPeriod / 2)
 	from := time.Now().Truncate(r.restPeriod).Add(r.restPeriod)

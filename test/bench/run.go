@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capstan-provider/capstan/test/azuresim"
 	"github.com/capstan-provider/capstan/test/harness"
 )
 
@@ -25,7 +26,7 @@ type run struct {
 // run returns what it has measured also when it fails.
 func (p part) run(chosen settings) (figures, error) {
 	sandbox, err := harness.Start(filepath.Join(harness.Root(), ".sandbox", "bench-"+p.name), append(p.sandbox,
-		"--rate-limits", "--page-size=50", "--gateway-api=false", "--operation-time="+chosen.azureMinute.String(),
+		"--set=CAPSTAN_AZURE_RATE_FACTOR=1", "--page-size=50", "--gateway-api=false", "--operation-time="+chosen.azureMinute.String(),
 		"--set=CAPSTAN_SYNC_PERIOD="+chosen.syncPeriod.String(), "--set=CAPSTAN_POLL_INTERVAL="+chosen.pollInterval.String(),
 		"--set=CAPSTAN_LEFTOVER_SCAN_PERIOD="+(periodsPerHour*chosen.syncPeriod).String())...)
 	if err != nil {
@@ -37,6 +38,7 @@ func (p part) run(chosen settings) (figures, error) {
 	// The sandbox ends with the part, so the world's clean-up is not run.
 	if !script.Prepare(func() {
 		r.World = sandbox.World(script, "bench")
+		r.Behave(azuresim.Behaviour{RateLimits: true})
 		p.measure(r)
 	}) {
 		return r.figures, fmt.Errorf("the part %s failed; its logs are in %s/logs", p.name, sandbox.Dir)
