@@ -30,6 +30,7 @@ type options struct {
 	healthAddress, profilerAddress            string
 	kubeQPS                                   float32
 	kubeBurst                                 int
+	leaseName                                 string
 	leaderElect                               bool
 	leaseDuration, renewDeadline, retryPeriod time.Duration
 }
@@ -40,7 +41,7 @@ func (o *options) addFlags(set *pflag.FlagSet) {
 
 	c := &o.controllers
 	set.StringVar(&c.WatchNamespace, "namespace", "", "Reconcile only clusters in this namespace. The default is all.")
-	set.StringVar(&c.WatchFilter, "watch-filter", "", "Reconcile only objects whose "+clusterv1.WatchLabel+" label has this value.")
+	set.StringVar(&c.WatchFilter, "watch-filter", "", "Reconcile only the Clusters whose "+clusterv1.WatchLabel+" label has this value, with all their objects.")
 	set.IntVar(&c.Concurrency, "concurrency", 10, "How many objects of each kind are reconciled at once. A pass that takes over a second counts only against its own subscription.")
 	set.DurationVar(&c.SyncPeriod, "sync-period", 10*time.Minute, "How often Azure is compared with the manifests when nothing is happening.")
 	set.DurationVar(&c.PollInterval, "poll-interval", 10*time.Second, "How often something that is changing is looked at.")
@@ -61,9 +62,10 @@ func (o *options) addFlags(set *pflag.FlagSet) {
 	set.Float32Var(&o.kubeQPS, "kube-api-qps", 100, "The most requests a second to the management cluster, for each kind.")
 	set.IntVar(&o.kubeBurst, "kube-api-burst", 200, "The burst allowed above --kube-api-qps.")
 	set.BoolVar(&o.leaderElect, "leader-elect", false, "Elect a leader, so that only one replica reconciles.")
+	set.StringVar(&o.leaseName, "leader-elect-resource-name", "capstan-leader-election", "The Lease, in the manager's namespace. Managers that split a fleet need one each.")
 	set.DurationVar(&o.leaseDuration, "leader-elect-lease-duration", 60*time.Second, "How long other replicas wait for a silent leader.")
 	set.DurationVar(&o.renewDeadline, "leader-elect-renew-deadline", 40*time.Second, "How long the leader tries to renew its lease before it exits.")
-	set.DurationVar(&o.retryPeriod, "leader-elect-retry-period", 5*time.Second, "How often the lease is renewed or asked for.")
+	set.DurationVar(&o.retryPeriod, "leader-elect-retry-period", 2*time.Second, "How often the lease is renewed or asked for.")
 }
 
 // complete checks the flags and derives the rest of the settings from them.
@@ -76,6 +78,10 @@ func (o *options) complete() error {
 		return errors.New("--poll-interval must be above zero and at most --sync-period")
 	case c.LeftoverScanPeriod <= 0 || c.Concurrency <= 0 || o.azure.RateFactor <= 0:
 		return errors.New("--leftover-scan-period, --concurrency and --azure-rate-factor must be above zero")
+	case len(validation.IsDNS1123Subdomain(o.leaseName)) > 0:
+		return fmt.Errorf("--leader-elect-resource-name is %q: give a name such as capstan-blue", o.leaseName)
+	case len(validation.IsValidLabelValue(c.WatchFilter)) > 0:
+		return fmt.Errorf("--watch-filter is %q: give the label's value alone, such as blue", c.WatchFilter)
 	case o.gateway == "":
 		return nil
 	}

@@ -83,7 +83,7 @@ func newManager(chosen *options) (ctrl.Manager, error) {
 		HealthProbeBindAddress:        chosen.healthAddress,
 		PprofBindAddress:              chosen.profilerAddress,
 		LeaderElection:                chosen.leaderElect,
-		LeaderElectionID:              "capstan-leader-election",
+		LeaderElectionID:              chosen.leaseName,
 		LeaderElectionNamespace:       chosen.controllers.Namespace,
 		LeaderElectionReleaseOnCancel: true,
 		LeaseDuration:                 &chosen.leaseDuration,

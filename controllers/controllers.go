@@ -39,7 +39,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, settings manager.Settings, con
 	if err != nil {
 		return err
 	}
-	clusterCache, err := manager.NewClusterCache(ctx, mgr, settings.WatchFilter)
+	clusterCache, err := manager.NewClusterCache(ctx, mgr, settings.Settings)
 	if err != nil {
 		return err
 	}
@@ -51,14 +51,15 @@ func Setup(ctx context.Context, mgr ctrl.Manager, settings manager.Settings, con
 		drainer  = &drain.Drainer{Client: kube, Clusters: clusters, Recorder: recorder, Clock: now}
 		store    = &preserve.Store{Client: kube, Clusters: clusters, Recorder: recorder, Clock: now}
 	)
-	if err := errors.Join(ctrlmetrics.Registry.Register(metrics.Objects{Reader: kube, Clock: now}), metrics.ForgetDeletedClusters(ctx, mgr.GetCache())); err != nil {
-		return fmt.Errorf("registering metrics: %w", err)
-	}
 	frame := func() *controller.Frame {
 		return &controller.Frame{Settings: settings.Settings, Client: kube, Clock: now}
 	}
 	secondary := func() *controller.Frame {
 		return &controller.Frame{Settings: settings.Settings, Client: kube, Clock: now, Secondary: true}
+	}
+	objects := metrics.Objects{Reader: kube, Clock: now, Serves: frame().Serves}
+	if err := errors.Join(ctrlmetrics.Registry.Register(objects), metrics.ForgetDeletedClusters(ctx, mgr.GetCache())); err != nil {
+		return fmt.Errorf("registering metrics: %w", err)
 	}
 
 	for _, reconciler := range []interface {

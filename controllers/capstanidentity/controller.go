@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -19,7 +20,6 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/account"
-	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/controller"
 )
 
@@ -54,7 +54,11 @@ func inNamespace(namespace string) predicate.Predicate {
 
 // Reconcile makes one pass over an object.
 func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	return controller.Run(ctx, r.Frame, request, &infrav1.CapstanIdentity{}, r.reconcile, sessions{r.Accounts.Azure})
+	// Run would also forget an identity that is labelled for another manager, though our clusters may use it.
+	if apierrors.IsNotFound(r.Client.Get(ctx, request.NamespacedName, &infrav1.CapstanIdentity{})) {
+		r.Accounts.Azure.Forget(request.Name)
+	}
+	return controller.Run(ctx, r.Frame, request, &infrav1.CapstanIdentity{}, r.reconcile)
 }
 
 func (r *Reconciler) reconcile(ctx context.Context, s *controller.Scope[*infrav1.CapstanIdentity]) (ctrl.Result, error) {
@@ -93,11 +97,6 @@ func (r *Reconciler) check(ctx context.Context, identity *infrav1.CapstanIdentit
 	}
 	return controller.True(infrav1.ReadyCondition, infrav1.ReadyReason, "")
 }
-
-// sessions drops the credentials of an identity that is gone.
-type sessions struct{ connector *azure.Connector }
-
-func (s sessions) Forget(identity client.ObjectKey) { s.connector.Forget(identity.Name) }
 
 // clustersUsing names the CapstanClusters that have written to Azure with one of the identities, or may be about to.
 // Each outlives all else of its cluster. One that never had access does not count, so that a tenant

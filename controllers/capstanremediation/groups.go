@@ -7,7 +7,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util/labels"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -74,7 +73,7 @@ func (r *groupReconciler) groupsNear(ctx context.Context, object client.Object) 
 func (r *groupReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	group, cluster := preserve.GroupAt(request.NamespacedName), &clusterv1.Cluster{}
 	err := r.Client.Get(ctx, client.ObjectKey{Namespace: group.Namespace, Name: group.Cluster}, cluster)
-	if err != nil || !cluster.DeletionTimestamp.IsZero() || !r.watched(cluster) {
+	if err != nil || !cluster.DeletionTimestamp.IsZero() || !r.ServesCluster(cluster) {
 		publish(group, nil)
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
@@ -99,11 +98,6 @@ func (r *groupReconciler) Reconcile(ctx context.Context, request ctrl.Request) (
 		return ctrl.Result{RequeueAfter: min(max(expiry.Sub(now), time.Second), r.SyncPeriod)}, nil
 	}
 	return ctrl.Result{}, nil
-}
-
-// watched applies the watch filter to the Cluster, since Cluster API does not copy it to every Machine.
-func (r *Reconciler) watched(cluster *clusterv1.Cluster) bool {
-	return r.WatchFilter == "" || labels.HasWatchLabel(cluster, r.WatchFilter)
 }
 
 // publish sets the group's gauge. A group without preserved machines has no series.

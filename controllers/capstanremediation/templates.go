@@ -45,7 +45,7 @@ func (r templateReconciler) setOwner(ctx context.Context, key client.ObjectKey) 
 		return err
 	}
 	key.Name = check.Spec.ClusterName
-	if err := r.Client.Get(ctx, key, cluster); err != nil || ptr.Deref(cluster.Spec.Paused, false) || !r.watched(cluster) {
+	if err := r.Client.Get(ctx, key, cluster); err != nil || ptr.Deref(cluster.Spec.Paused, false) || !r.ServesCluster(cluster) {
 		return err
 	}
 	key.Name = preserve.TemplateName(check)

@@ -13,7 +13,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/cluster-api/util/conditions"
-	"sigs.k8s.io/cluster-api/util/labels"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -51,10 +50,14 @@ type Reconcile[T Object[T]] func(ctx context.Context, s *Scope[T]) (ctrl.Result,
 // even if that failed, and works out the requeue. When the object is gone, the caches forget it.
 func Run[T Object[T]](ctx context.Context, frame *Frame, request ctrl.Request, empty T, reconcile Reconcile[T], caches ...Forgetter) (ctrl.Result, error) {
 	err := frame.Client.Get(ctx, request.NamespacedName, empty)
+	served := false
+	if err == nil {
+		served, err = frame.Serves(ctx, empty)
+	}
 	switch {
 	case client.IgnoreNotFound(err) != nil:
 		return ctrl.Result{}, err
-	case err != nil, frame.WatchFilter != "" && !labels.HasWatchLabel(empty, frame.WatchFilter):
+	case !served:
 		frame.written.Forget(request.NamespacedName)
 		for _, cache := range caches {
 			cache.Forget(request.NamespacedName)

@@ -62,6 +62,7 @@ func OnChange[T client.Object](changed func(before, after T) bool) predicate.Pre
 
 func clusterChanged(before, after *clusterv1.Cluster) bool {
 	return before.Generation != after.Generation || Protected(before) != Protected(after) ||
+		before.Labels[clusterv1.WatchLabel] != after.Labels[clusterv1.WatchLabel] ||
 		!equality.Semantic.DeepEqual(before.Status.Initialization, after.Status.Initialization)
 }
 

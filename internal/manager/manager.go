@@ -105,11 +105,13 @@ func trimming[T client.Object](trim func(T)) toolscache.TransformFunc {
 }
 
 // NewClusterCache connects to workload clusters. Their Nodes are cached, and nothing else.
-func NewClusterCache(ctx context.Context, mgr ctrl.Manager, watchFilter string) (clustercache.ClusterCache, error) {
+func NewClusterCache(ctx context.Context, mgr ctrl.Manager, settings controller.Settings) (clustercache.ClusterCache, error) {
 	clusters, err := clustercache.SetupWithManager(ctx, mgr, clustercache.Options{
-		SecretClient:     mgr.GetCache(),
-		WatchFilterValue: watchFilter,
-		ClusterFilter:    func(cluster *clusterv1.Cluster) bool { return cluster.Spec.InfrastructureRef.Kind == "CapstanCluster" },
+		SecretClient: mgr.GetCache(),
+		// Unlike WatchFilterValue, this also disconnects from a cluster that is handed to another manager.
+		ClusterFilter: func(cluster *clusterv1.Cluster) bool {
+			return cluster.Spec.InfrastructureRef.Kind == "CapstanCluster" && settings.ServesCluster(cluster)
+		},
 		Cache: clustercache.CacheOptions{
 			DefaultTransform: trimming(workload.Trim),
 			Indexes:          []clustercache.CacheOptionsIndex{workload.ProviderIDIndex},

@@ -38,6 +38,8 @@ var (
 type Objects struct {
 	Reader client.Reader
 	Clock  clock.PassiveClock
+	// Serves, if set, leaves out the objects that another manager reports.
+	Serves func(context.Context, client.Object) (bool, error)
 }
 
 type conditioned interface {
@@ -68,10 +70,15 @@ func (o Objects) Collect(out chan<- prometheus.Metric) {
 		err := o.Reader.List(ctx, list, client.UnsafeDisableDeepCopy)
 		if err == nil {
 			err = meta.EachListItem(list, func(item runtime.Object) error {
-				if object, ok := item.(conditioned); ok {
+				object, ok := item.(conditioned)
+				var err error
+				if ok && o.Serves != nil {
+					ok, err = o.Serves(ctx, object)
+				}
+				if ok {
 					o.collectOne(out, kind, object)
 				}
-				return nil
+				return err
 			})
 		}
 		if err != nil {

@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	clocktesting "k8s.io/utils/clock/testing"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
@@ -32,11 +34,16 @@ func TestOnlyObjectsInTroubleHaveSamples(t *testing.T) {
 	scheme := runtime.NewScheme()
 	require.NoError(t, infrav1.AddToScheme(scheme))
 	reader := fake.NewClientBuilder().WithScheme(scheme).WithObjects(stuck, pool("fine", ready),
+		pool("another-managers"),
 		pool("pruned", ready, metav1.Condition{Type: "TemplateAvailable", Status: "False", Reason: "NotFound"}),
 		pool("rolling", ready, metav1.Condition{Type: "RollingOut", Status: "True", Reason: "AgentPoolReplacing", LastTransitionTime: began}),
 	).Build()
 
-	page, err := testutil.CollectAndFormat(Objects{Reader: reader, Clock: clocktesting.NewFakePassiveClock(began.Add(time.Minute))}, expfmt.TypeTextPlain,
+	serves := func(_ context.Context, object client.Object) (bool, error) {
+		return object.GetName() != "another-managers", nil
+	}
+
+	page, err := testutil.CollectAndFormat(Objects{Reader: reader, Clock: clocktesting.NewFakePassiveClock(began.Add(time.Minute)), Serves: serves}, expfmt.TypeTextPlain,
 		"capstan_not_ready", "capstan_template_missing", "capstan_rollout_seconds", "capstan_deletion_seconds", "capstan_deletion_blocked")
 	require.NoError(t, err)
 	samples := slices.DeleteFunc(strings.Split(strings.TrimSpace(string(page)), "\n"), func(line string) bool { return line[0] == '#' })
