@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/record"
@@ -40,6 +41,9 @@ type Reconciler struct {
 	Recorder record.EventRecorder
 	// TokenFrame is a secondary frame, for the controller that renews tokens.
 	TokenFrame *controller.Frame
+
+	// windowsPutOff holds since when a read of the maintenance windows has waited for the budget.
+	windowsPutOff controller.ObjectCache[time.Time]
 }
 
 // SetupWithManager registers the controller of managed clusters, and the one that renews their Entra tokens.
@@ -75,7 +79,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 			return r.reconcileDelete(ctx, s)
 		}
 		return r.report(s, r.reconcileNormal(ctx, s))
-	})
+	}, &r.windowsPutOff)
 }
 
 // reconcileNormal takes one step towards the manifest. It returns nil only if there is none left to take.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure"
@@ -35,6 +36,28 @@ type windowDifferences struct {
 	settled []drift.Difference
 	// differing are the kinds of both.
 	differing []infrav1.AKSMaintenanceKind
+}
+
+type windowReader func(context.Context, *infrav1.AKSControlPlane, *managedCluster) (windowDifferences, error)
+
+// windowsIfSpared lets a mere look for drift wait for AKS's shared budget, which a fleet's windows would otherwise
+// spend ahead of any edit. It waits half a sync period at most.
+func (r *Reconciler) windowsIfSpared(ctx context.Context, controlPlane *infrav1.AKSControlPlane, managed *managedCluster) (windowDifferences, error) {
+	since, waiting := r.windowsPutOff.Get(controlPlane)
+	if !waiting {
+		since = r.Clock.Now()
+	}
+	canWait := controller.WasReady(controlPlane) && len(controlPlane.Status.Differences) == 0 && r.Clock.Since(since) < r.SyncPeriod/2
+	if canWait {
+		ctx = azure.Optional(ctx)
+	}
+	windows, err := differingWindows(ctx, controlPlane, managed)
+	if canWait && azure.IsThrottled(err) {
+		r.windowsPutOff.Set(controlPlane, since)
+		return windowDifferences{}, nil
+	}
+	r.windowsPutOff.Forget(client.ObjectKeyFromObject(controlPlane))
+	return windows, err
 }
 
 // differingWindows reads only the windows that the manifest declares or used to. Others are not ours.

@@ -96,7 +96,7 @@ func (r *Reconciler) previewUpdate(ctx context.Context, s *scope, managed *manag
 		p.Notes = append(p.Notes, "Its pools' counts are not compared, since a stopped cluster does not show them")
 	}
 
-	found, err := r.compare(ctx, s, managed)
+	found, err := r.compare(ctx, s, managed, differingWindows)
 	if err != nil {
 		return err
 	}

@@ -73,6 +73,9 @@ func (r *Reconciler) report(s *scope, err error) (ctrl.Result, error) {
 		conditions.Set(controlPlane, controller.Failed(infrav1.ControlPlaneAvailableCondition, err))
 	}
 
+	if _, waiting := r.windowsPutOff.Get(controlPlane); waiting && controlPlane.Status.PowerState == infrav1.AKSRunning {
+		return r.Poll(), err
+	}
 	return r.Resync(), err
 }
 

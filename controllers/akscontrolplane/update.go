@@ -33,7 +33,7 @@ func (r *Reconciler) update(ctx context.Context, s *scope, managed *managedClust
 			return err
 		}
 	}
-	found, err := r.compare(ctx, s, managed)
+	found, err := r.compare(ctx, s, managed, r.windowsIfSpared)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ type comparison struct {
 	passwordErr, offerErr, windowsErr error
 }
 
-func (r *Reconciler) compare(ctx context.Context, s *scope, managed *managedCluster) (c comparison, err error) {
+func (r *Reconciler) compare(ctx context.Context, s *scope, managed *managedCluster, readWindows windowReader) (c comparison, err error) {
 	if c.spec, err = clusterSpec(s, managed.account); err != nil {
 		return c, err
 	}
@@ -84,7 +84,7 @@ func (r *Reconciler) compare(ctx context.Context, s *scope, managed *managedClus
 	if c.plan, err = planCluster(s.Object, managed, c.spec); err != nil {
 		return c, err
 	}
-	c.windows, c.windowsErr = differingWindows(ctx, s.Object, managed)
+	c.windows, c.windowsErr = readWindows(ctx, s.Object, managed)
 	return c, nil
 }
 
