@@ -52,7 +52,7 @@ type progress struct {
 	readAt time.Time
 }
 
-// listCost is how many pages a list had.
+// listCost is how many pages a list had when it was last read.
 type listCost struct {
 	pages  int
 	readAt time.Time
@@ -63,7 +63,7 @@ type listCost struct {
 func (s *Session) follow(ctx context.Context, id string, tracked *trackedOperation) bool {
 	now, interval := s.Now(), s.settings.PollInterval
 	trustedSince := now.Add(-trustedIntervals * interval)
-	if tracked.trail.list == "" || tracked.answeredAt.Before(trustedSince) || !s.ledger.listPays(tracked.trail.list, trustedSince) {
+	if tracked.trail.list == "" || tracked.answeredAt.Before(trustedSince) {
 		return false
 	}
 	notBefore := now.Add(time.Nanosecond - interval)
@@ -71,6 +71,9 @@ func (s *Session) follow(ctx context.Context, id string, tracked *trackedOperati
 		notBefore = tracked.StartedAt
 	}
 	followed := tracked.trail
+	if !s.ledger.listPays(followed.list, notBefore, trustedSince) {
+		return false
+	}
 	listed, err := s.progress.Get(ctx, followed.list, notBefore, func(ctx context.Context) (progress, error) {
 		return s.readProgress(ctx, followed)
 	})
@@ -109,12 +112,16 @@ func (s *Session) readProgress(ctx context.Context, followed trail) (progress, e
 	return found, nil
 }
 
-// listPays reports whether a list holds enough running operations to cost less than their polls.
-// One that Azure has not spoken of since a time has been abandoned, and does not count.
-func (l *ledger) listPays(list string, since time.Time) bool {
+// listPays reports whether a list has been read since notBefore, or holds enough running operations to cost
+// less than their polls. One that has had no answer since a time has been abandoned, and does not count.
+func (l *ledger) listPays(list string, notBefore, since time.Time) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	needed := pollsPerPage * max(1, l.listCosts[list].pages)
+	last := l.listCosts[list]
+	if !last.readAt.Before(notBefore) {
+		return true
+	}
+	needed := pollsPerPage * max(1, last.pages)
 	for _, tracked := range l.operations {
 		if tracked.Running && tracked.trail.list == list && !tracked.answeredAt.Before(since) {
 			if needed--; needed == 0 {

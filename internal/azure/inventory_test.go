@@ -2,6 +2,7 @@ package azure
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"net/http"
 	"sync/atomic"
@@ -130,4 +131,58 @@ func TestAListThatHangsIsSentOnceAndNotWaitedFor(t *testing.T) {
 	require.Equal(t, "Succeeded", s.readAfter(t, 0, testVM+"1"))
 	require.Equal(t, "Succeeded", s.readAfter(t, time.Hour, testVM+"2"))
 	require.EqualValues(t, 1, lists.Load())
+}
+
+// withOverview gives a shelf of many resources an overview, which shows each as "Succeeded".
+func withOverview(size int) (s *shelf, overviews *int) {
+	exists, overview := map[string]string{}, map[string]string{}
+	for i := range size {
+		exists[fmt.Sprint(testVM, i)], overview[fmt.Sprint(testVM, i)] = "Failed", "Succeeded"
+	}
+	s, overviews = newShelf(exists), new(int)
+	s.source.Overview = func(context.Context) (map[string]string, error) {
+		*overviews++
+		return overview, nil
+	}
+	return s, overviews
+}
+
+func (s *shelf) vouched(t *testing.T, id string) string {
+	t.Helper()
+	state, _, err := s.Get(t.Context(), id, Vouched)
+	require.NoError(t, err)
+	return state
+}
+
+func TestAFewReadsBesideVouchedOnesNeedNoList(t *testing.T) {
+	s, overviews := withOverview(100)
+	for range 12 {
+		require.Equal(t, "Succeeded", s.vouched(t, testVM+"0"))
+		require.Equal(t, "Failed", s.readAfter(t, 0, testVM+"1"), "an overview serves no Cached read")
+		s.clock.SetTime(s.clock.Now().Add(10 * time.Minute))
+	}
+	require.Equal(t, []int{2, 0, 12}, []int{*overviews, s.lists, s.gets})
+
+	for id := range s.exists {
+		require.Equal(t, "Failed", s.readAfter(t, 0, id))
+	}
+	require.Equal(t, []int{1, 12 + 100/itemsPerCall}, []int{s.lists, s.gets})
+}
+
+func TestAnOverviewKeepsWhatTheWholeListShowed(t *testing.T) {
+	s, _ := withOverview(2)
+	s.readAfter(t, 0, testVM+"0")
+	s.clock.SetTime(s.clock.Now().Add(5 * time.Minute))
+	_, err := s.Overview(t.Context(), s.clock.Now())
+	require.NoError(t, err)
+	require.Equal(t, "Failed", s.readAfter(t, 0, testVM+"1"))
+	require.Zero(t, s.gets)
+}
+
+func TestALongPeriodIsWholeSyncPeriodsWithinAnHour(t *testing.T) {
+	for sync, long := range map[time.Duration]time.Duration{
+		15 * time.Second: 90 * time.Second, 10 * time.Minute: time.Hour, 25 * time.Minute: 50 * time.Minute, 2 * time.Hour: 2 * time.Hour,
+	} {
+		require.Equal(t, long, Settings{SyncPeriod: sync}.longPeriod())
+	}
 }
