@@ -17,7 +17,7 @@ const userPoolSize, machinesPerCluster = 2, 1 + 2*userPoolSize
 func (r *run) member(i int) *harness.World { return r.Named(fmt.Sprintf("aks-%03d", i)) }
 
 // measureFleet grows in clusters, where measureMachines grows in machines.
-func (r *run) measureFleet() {
+func (r *run) measureFleet(awaitOthers func()) {
 	fleet := r.Parse("")
 	for i := range r.fleetClusters {
 		fleet = fleet.Plus(r.member(i).Generate("aks", userPoolSize), r.member(i).AKSPool("batch", userPoolSize))
@@ -31,6 +31,8 @@ func (r *run) measureFleet() {
 
 	r.figures["fleetIdleCallsPerHour"], _ = r.rest()
 	r.waitWatches()
+	r.stopHurrying()
+	awaitOthers()
 	r.figures["fleetRestartSeconds"] = r.restart().Seconds()
 	r.waitWatches()
 	r.figures["fleetPeakMiB"] = r.used().peakMiB
@@ -41,10 +43,9 @@ func (r *run) waitWatches() {
 	r.slowly("the manager to watch every cluster's Nodes", func() bool { return len(r.WatchedClusters(manager.Name)) == r.fleetClusters })
 }
 
-// restart scales a pool as soon as a new manager's webhook lets it. It returns the time from that manager's
+// restart starts the manager, and scales a pool as soon as it leads. It returns the time from the
 // start until Azure has the write.
 func (r *run) restart() time.Duration {
-	r.stopHurrying()
 	last, since, began := r.member(r.fleetClusters-1), r.Mark(), time.Now()
 	r.sandboxCommand("start-manager")
 	last.Scale("MachinePool", "-workers", userPoolSize+1)

@@ -33,14 +33,14 @@ type part struct {
 	measure func(*run)
 }
 
-// parts calls busiestOver once the large part has created its machines.
-func (s settings) parts(busiestOver func()) []part {
+// parts calls busiestOver once the large part has created its machines, and awaitOthers before it times the fleet's restart.
+func (s settings) parts(busiestOver, awaitOthers func()) []part {
 	return []part{
 		{name: "large", measure: func(r *run) { r.measureMachines(s.manyMachines, busiestOver) }},
 		{name: "small", measure: func(r *run) { r.measureMachines(fewMachines, func() {}) }},
 		{name: "vm", measure: (*run).measureVMCalls},
 		{name: "aks", measure: (*run).measureAKSReads},
-		{name: "fleet", measure: (*run).measureFleet, sandbox: []string{"--share-api-server"}},
+		{name: "fleet", measure: func(r *run) { r.measureFleet(awaitOthers) }, sandbox: []string{"--share-api-server"}},
 	}
 }
 
@@ -63,7 +63,7 @@ func main() {
 
 func (s settings) check(names []string) error {
 	for _, name := range names {
-		if !slices.ContainsFunc(s.parts(nil), func(p part) bool { return p.name == name }) {
+		if !slices.ContainsFunc(s.parts(nil, nil), func(p part) bool { return p.name == name }) {
 			return fmt.Errorf("-parts names %q: choose from large, small, vm, aks and fleet", name)
 		}
 	}
@@ -88,14 +88,18 @@ func bench(chosen settings, names []string) error {
 		busiestOver()
 	}
 	var (
-		running sync.WaitGroup
-		mu      sync.Mutex
-		errs    []error
-		results = results{}
+		others, fleet sync.WaitGroup
+		mu            sync.Mutex
+		errs          []error
+		results       = results{}
 	)
-	for _, p := range chosen.parts(busiestOver) {
+	for _, p := range chosen.parts(busiestOver, others.Wait) {
 		if !slices.Contains(names, p.name) {
 			continue
+		}
+		running := &others
+		if p.name == "fleet" {
+			running = &fleet
 		}
 		running.Go(func() {
 			if p.name == "large" {
@@ -109,6 +113,7 @@ func bench(chosen settings, names []string) error {
 			results[p.name], errs = measured, append(errs, err)
 		})
 	}
-	running.Wait()
+	others.Wait()
+	fleet.Wait()
 	return errors.Join(append(errs, results.report(os.Stdout, harness.Bin("bench.json")))...)
 }
