@@ -104,7 +104,12 @@ func (k *Kind[T]) Pools(ctx context.Context, c client.Reader) handler.MapFunc {
 		if machinePool == "" {
 			return nil
 		}
-		pools, err := list[client.Object](ctx, c, k.pools(), client.InNamespace(object.GetNamespace()))
+		// Looking at a whole namespace's pools for each Machine would cost the square of a fleet's size.
+		sameCluster := client.MatchingLabels{}
+		if cluster := controller.ClusterName(object); cluster != "" {
+			sameCluster[clusterv1.ClusterNameLabel] = cluster
+		}
+		pools, err := list[client.Object](ctx, c, k.pools(), client.InNamespace(object.GetNamespace()), sameCluster)
 		if err != nil {
 			ctrl.LoggerFrom(ctx).Error(err, "Could not list the pools to wake")
 		}
