@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure/compute"
@@ -26,6 +27,8 @@ func TestANewResourceGroupCostsFourReads(t *testing.T) {
 func TestAnHourAtRestCostsSixListsOfEachTypeAndOneScan(t *testing.T) {
 	r := newRig(t, publicSpec())
 	r.requireReady()
+	require.NoError(t, r.Client.Create(t.Context(), &infrav1.CapstanMachine{ObjectMeta: memberMeta("worker")}))
+	r.putVM("worker")
 	r.sim.SetBehaviour(subscriptionID, azuresim.Behaviour{PageSize: 50})
 	r.requests(false)
 	for range 6 {
@@ -33,12 +36,12 @@ func TestAnHourAtRestCostsSixListsOfEachTypeAndOneScan(t *testing.T) {
 		r.settle()
 	}
 
-	// Another cluster's scan finds all that it needs.
+	// Another scan in that hour finds all that it needs.
 	acct, err := r.Accounts.Of(t.Context(), r.object(), key.Name)
 	require.NoError(t, err)
 	vms, err := compute.For(acct.Session)
 	require.NoError(t, err)
-	_, err = vms.OwnedSince(t.Context(), "other", "team/other", r.clock.Now().Truncate(time.Hour))
+	_, err = vms.OwnedSince(t.Context(), acct.ResourceGroup, acct.OwnerTag, r.clock.Now().Truncate(time.Hour), sets.New("worker-nic"))
 	require.NoError(t, err)
 
 	counts := map[string]int{}
@@ -47,7 +50,7 @@ func TestAnHourAtRestCostsSixListsOfEachTypeAndOneScan(t *testing.T) {
 	}
 	assert.Equal(t, map[string]int{
 		"resourcegroups": 6, "virtualnetworks": 6, "networksecuritygroups": 6, "natgateways": 6, "publicipaddresses": 6, "loadbalancers": 6,
-		"virtualmachines": 1, "resources": 2,
+		"virtualmachines": 1, "resources": 1,
 	}, counts)
 }
 
@@ -56,6 +59,14 @@ func TestTheScanFallsBackToTheGroupsOwnLists(t *testing.T) {
 	r.fault(azuresim.Fault{Method: http.MethodGet, Path: subscriptionID + "/resources$", Effect: azuresim.Reject, Status: http.StatusForbidden})
 	r.later()
 	assert.Equal(t, lostVM, r.leftovers())
+}
+
+func TestALoneInterfaceIsALeftover(t *testing.T) {
+	r := withLeftovers(t)
+	r.putNIC("refused-nic", ownerTagJSON)
+	r.putNIC("neighbours-nic", "")
+	r.later()
+	assert.Equal(t, slices.Concat(lostVM, []string{"networkinterfaces/refused-nic"}), r.leftovers())
 }
 
 func TestAPartOfAnotherNameIsNoLeftoverWhileItsVMHasAMachine(t *testing.T) {

@@ -73,7 +73,9 @@ func (i *infrastructure) ownedSince(ctx context.Context, since time.Time) ([]res
 	if err != nil {
 		return nil, err
 	}
-	owned, err := vms.OwnedSince(ctx, i.account.ResourceGroup, i.account.OwnerTag, since)
+	// Without these the interfaces are listed.
+	inSubnets, _ := i.network.Interfaces(ctx, since)
+	owned, err := vms.OwnedSince(ctx, i.account.ResourceGroup, i.account.OwnerTag, since, inSubnets)
 	if err != nil && !azure.IsThrottled(err) {
 		return i.owned()
 	}

@@ -155,7 +155,15 @@ func (i *Inventory[T]) takeSingle() bool {
 
 // List returns this sync period's list, by lower-case ID. Lists lag, so confirm with a Fresh Get before acting.
 func (i *Inventory[T]) List(ctx context.Context) (map[string]T, error) {
-	return i.lists.Get(ctx, "", i.periodStart(), func(ctx context.Context) (map[string]T, error) {
+	return i.ListSince(ctx, time.Time{})
+}
+
+// ListSince is List, read again if this period's is older than a time.
+func (i *Inventory[T]) ListSince(ctx context.Context, notBefore time.Time) (map[string]T, error) {
+	if start := i.periodStart(); notBefore.Before(start) {
+		notBefore = start
+	}
+	return i.lists.Get(ctx, "", notBefore, func(ctx context.Context) (map[string]T, error) {
 		return i.list(ctx, i.source.List, false)
 	})
 }

@@ -94,23 +94,22 @@ func (g *Group) ListOwned(ctx context.Context, types ...string) ([]Item, error) 
 	return owned, nil
 }
 
-// OwnedSince is ListOwned from lists of the whole subscription, which all its clusters share, read since a time.
+// OwnedSince is ListOwned from a list of the whole subscription, which all its clusters share, read since a time.
 // The items have no properties.
-func (g *Group) OwnedSince(ctx context.Context, since time.Time, types ...string) ([]Item, error) {
+func (g *Group) OwnedSince(ctx context.Context, since time.Time, resourceType string) ([]Item, error) {
+	tagged, err := g.client.tagged.Get(ctx, resourceType, since, func(ctx context.Context) ([]Item, error) {
+		items, err := g.client.groups.api.filtered(ctx, "resourceType", resourceType)
+		items = slices.DeleteFunc(items, func(item Item) bool { return azure.Tag(item.Tags, azure.OwnerTagKey) == "" })
+		// The copy lets go of the room that the others took.
+		return slices.Clone(items), azure.MustExist(err)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("listing the subscription's %s: %w", resourceType, err)
+	}
 	var owned []Item
-	for _, resourceType := range types {
-		tagged, err := g.client.tagged.Get(ctx, resourceType, since, func(ctx context.Context) ([]Item, error) {
-			items, err := g.client.groups.api.filtered(ctx, "resourceType", resourceType)
-			items = slices.DeleteFunc(items, func(item Item) bool { return azure.Tag(item.Tags, azure.OwnerTagKey) == "" })
-			return slices.Clone(items), azure.MustExist(err)
-		})
-		if err != nil {
-			return nil, fmt.Errorf("listing the subscription's %s: %w", resourceType, err)
-		}
-		for _, item := range tagged {
-			if g.Owns(item) && strings.HasPrefix(strings.ToLower(item.ID), strings.ToLower(g.ID)+"/") {
-				owned = append(owned, item)
-			}
+	for _, item := range tagged {
+		if g.Owns(item) && strings.HasPrefix(strings.ToLower(item.ID), strings.ToLower(g.ID)+"/") {
+			owned = append(owned, item)
 		}
 	}
 	return owned, nil

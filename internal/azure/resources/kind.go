@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/capstan-provider/capstan/internal/azure"
 )
@@ -43,6 +44,23 @@ func (k *Kind[P]) Get(ctx context.Context, id string, freshness azure.Freshness)
 	}
 	resource, err := decode[P](current)
 	return resource, err == nil, err
+}
+
+// All returns the subscription's resources from this sync period's list, read since a time. It is for a Kind that has a list.
+func (k *Kind[P]) All(ctx context.Context, since time.Time) ([]Resource[P], error) {
+	listed, err := k.inventory.ListSince(ctx, since)
+	if err != nil {
+		return nil, err
+	}
+	all := make([]Resource[P], 0, len(listed))
+	for _, found := range listed {
+		resource, err := decode[P](found)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, resource)
+	}
+	return all, nil
 }
 
 // Children lists a collection under a resource. A missing parent has none.
