@@ -56,7 +56,7 @@ spec:
             httpGet: {path: /healthz, port: healthz}
             initialDelaySeconds: 15
           resources:
-            requests: {cpu: 100m, memory: 256Mi}
+            requests: {cpu: 200m, memory: 320Mi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
