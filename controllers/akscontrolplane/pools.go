@@ -28,7 +28,7 @@ type declaredPool struct {
 // declaredPools returns a Cluster's AKS pools that are not being deleted, by name.
 func declaredPools(ctx context.Context, reader client.Reader, cluster *clusterv1.Cluster) ([]declaredPool, error) {
 	machinePools := &clusterv1.MachinePoolList{}
-	if err := reader.List(ctx, machinePools, client.InNamespace(cluster.Namespace)); err != nil {
+	if err := reader.List(ctx, machinePools, client.InNamespace(cluster.Namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return nil, fmt.Errorf("listing MachinePools: %w", err)
 	}
 	slices.SortFunc(machinePools.Items, func(a, b clusterv1.MachinePool) int { return cmp.Compare(a.Name, b.Name) })
@@ -45,7 +45,7 @@ func declaredPools(ctx context.Context, reader client.Reader, cluster *clusterv1
 			return nil, fmt.Errorf("reading AKSMachinePool %s: %w", ref.Name, err)
 		}
 		if err == nil && pool.DeletionTimestamp.IsZero() {
-			declared = append(declared, declaredPool{machinePool, pool})
+			declared = append(declared, declaredPool{machinePool.DeepCopy(), pool})
 		}
 	}
 	return declared, nil
