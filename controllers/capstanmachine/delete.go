@@ -17,6 +17,7 @@ import (
 	"github.com/capstan-provider/capstan/internal/azure/compute"
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/drain"
+	"github.com/capstan-provider/capstan/internal/placement"
 )
 
 // cascadePolls is how many polls Azure gets to delete a VM's parts by itself.
@@ -123,6 +124,13 @@ func (r *Reconciler) deleteVM(ctx context.Context, s *scope) (gone bool, err err
 			return true, nil
 		}
 		err = fmt.Errorf("%w. To leave it in Azure, set spec.deletion.azureResources to Orphan on its set or its CapstanCluster", err)
+	}
+	// An externally managed cluster has no teardown, so the last VM of an availability set takes that along.
+	if set := s.Object.Status.AvailabilitySetName; err == nil && len(remaining) == 0 && set != "" &&
+		capstanCluster.ExternallyManaged() && !s.inSet() && (s.Cluster == nil || s.ClusterDeleting()) {
+		if _, err = placement.Delete(ctx, s.account, set); err != nil {
+			remaining = []string{"availability set " + set}
+		}
 	}
 	message := "Waiting for Azure to delete " + strings.Join(remaining, ", ")
 	if err != nil {
