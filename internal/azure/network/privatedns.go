@@ -122,7 +122,7 @@ func (n *Infrastructure) deleteDNSLinksExcept(ctx context.Context, keep []string
 	links, err := n.dnsLinks.Children(ctx, n.dnsLinksID(), freshness)
 	gone, errs := true, []error{err}
 	for _, link := range links {
-		if n.ownsLink(link) && !slices.ContainsFunc(keep, func(id string) bool { return azure.SameID(id, link.ID) }) {
+		if n.ownsLink(link) && !containsID(keep, link.ID) {
 			if n.foreseeDelete(link.ID) {
 				continue
 			}
