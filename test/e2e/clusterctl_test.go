@@ -86,7 +86,7 @@ func (j *journey) installFromRelease(t *testing.T) {
 			t.Log("At the origin:", j.atOrigin(t, j.aks).Report(), j.atOrigin(t, j.lost).Report())
 		}
 	})
-	for _, w := range []*harness.World{j.aks, j.lost} {
+	for _, w := range []*harness.World{j.aks, j.lost, j.doomed} {
 		require.NoError(t, origin.Client.Create(w.Ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: w.Namespace}}))
 	}
 	require.Equal(t, releaseImage(firstRelease), j.atOrigin(t, j.aks).ManagerStatus().Image)

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -164,6 +165,13 @@ func setShrinksWithoutItsSources(t *testing.T, w *harness.World) {
 	require.Nil(t, harness.Get[clusterv1.Machine](w, kept.Name).DeletionTimestamp)
 
 	w.Apply(setBootstrap(w, "workers"))
+	// Cluster API has backed off from the missing config, and does not watch one that has no owner yet.
+	w.Until("Cluster API to find the new config", func() bool {
+		w.Patch("MachinePool", "-workers", "metadata: {annotations: {touched: '"+time.Now().Format(time.RFC3339)+"'}}")
+		config := w.Ref("KubeadmConfig", "-workers")
+		require.NoError(t, w.Client.Get(w.Ctx, client.ObjectKeyFromObject(config), config))
+		return len(config.GetOwnerReferences()) > 0
+	})
 	waitSet(w, "-workers", 2, func(m infrav1.CapstanMachine) bool { return m.Name != kept.Name })
 }
 
