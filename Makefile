@@ -10,7 +10,7 @@ GENERATED := api/v1beta1/zz_generated.deepcopy.go config/crd config/rbac/role.ya
 
 # RUN picks end-to-end tests by name, as go test -run does. PARALLEL is how many run at once.
 RUN ?= .
-PARALLEL ?= 8
+PARALLEL ?= 10
 E2E_TIMEOUT ?= 60m
 
 .PHONY: help
