@@ -155,8 +155,8 @@ type CapstanIdentitySpec struct {
 
 // CapstanIdentityStatus is the observed state of a CapstanIdentity.
 type CapstanIdentityStatus struct {
-	// conditions are Ready, which is true when the credentials can be loaded, and Deleting.
-	// Entra ID's verdict on them shows on the clusters that use them.
+	// conditions are Ready and Deleting. Ready is false if the credentials cannot be loaded, or if Entra ID
+	// refused them when a cluster last signed in. Credentials that no cluster uses are not tried.
 	// +optional
 	// +listType=map
 	// +listMapKey=type

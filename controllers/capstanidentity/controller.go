@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -17,9 +18,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/account"
+	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/controller"
 )
 
@@ -31,6 +34,9 @@ import (
 type Reconciler struct {
 	*controller.Frame
 	Accounts account.Resolver
+
+	// shown holds the serial of the last verdict that was seen in an identity's status.
+	shown controller.ObjectCache[uint64]
 }
 
 // SetupWithManager adds the controllers of identities and of their Secrets to the manager.
@@ -41,11 +47,18 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr ctrl.Manager) error
 	err := ctrl.NewControllerManagedBy(mgr).For(&infrav1.CapstanIdentity{}).WithOptions(r.Options()).
 		Watches(&infrav1.CapstanCluster{}, all, builder.WithPredicates(controller.OnChange(useChanged))).
 		Watches(&corev1.Secret{}, all, builder.WithPredicates(inNamespace(r.Accounts.Namespace))).
+		WatchesRawSource(source.Func(r.watchVerdicts)).
 		Complete(r)
 	if err != nil {
 		return fmt.Errorf("setting up the CapstanIdentity controller: %w", err)
 	}
 	return r.setupSecrets(mgr)
+}
+
+// watchVerdicts wakes an identity when a cluster has signed in with it, so that it needs no sign-in of its own.
+func (r *Reconciler) watchVerdicts(_ context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
+	r.Accounts.Azure.OnVerdict(func(name string) { queue.Add(ctrl.Request{NamespacedName: client.ObjectKey{Name: name}}) })
+	return nil
 }
 
 func inNamespace(namespace string) predicate.Predicate {
@@ -58,7 +71,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if apierrors.IsNotFound(r.Client.Get(ctx, request.NamespacedName, &infrav1.CapstanIdentity{})) {
 		r.Accounts.Azure.Forget(request.Name)
 	}
-	return controller.Run(ctx, r.Frame, request, &infrav1.CapstanIdentity{}, r.reconcile)
+	return controller.Run(ctx, r.Frame, request, &infrav1.CapstanIdentity{}, r.reconcile, &r.shown)
 }
 
 func (r *Reconciler) reconcile(ctx context.Context, s *controller.Scope[*infrav1.CapstanIdentity]) (ctrl.Result, error) {
@@ -86,6 +99,10 @@ func (r *Reconciler) check(ctx context.Context, identity *infrav1.CapstanIdentit
 	secret := &corev1.Secret{}
 	// Credentials reports a Secret that is missing.
 	_ = r.Accounts.Secrets.Get(ctx, client.ObjectKey{Namespace: r.Accounts.Namespace, Name: identity.Spec.SecretRef.Name}, secret)
+	last := conditions.Get(identity, infrav1.ReadyCondition)
+	if last != nil && (last.ObservedGeneration != identity.Generation || identity.Status.SecretResourceVersion != secret.ResourceVersion) {
+		last = nil
+	}
 	identity.Status.SecretResourceVersion = secret.ResourceVersion
 
 	credentials, err := r.Accounts.Credentials(ctx, identity)
@@ -95,7 +112,28 @@ func (r *Reconciler) check(ctx context.Context, identity *infrav1.CapstanIdentit
 	if err := r.Accounts.Azure.Check(credentials); err != nil {
 		return controller.False(infrav1.ReadyCondition, infrav1.CredentialsInvalidReason, err.Error())
 	}
-	return controller.True(infrav1.ReadyCondition, infrav1.ReadyReason, "")
+	verdict, err := r.Accounts.Azure.Verdict(credentials)
+	if err != nil {
+		return controller.Failed(infrav1.ReadyCondition, err)
+	}
+	return r.judge(identity, verdict, last)
+}
+
+// judge shows each verdict once. Without news the last condition on the same credentials stands: it may come from
+// before a restart, or from another manager that shares the identity and has signed in since.
+func (r *Reconciler) judge(identity *infrav1.CapstanIdentity, verdict azure.Verdict, last *metav1.Condition) metav1.Condition {
+	ready := controller.True(infrav1.ReadyCondition, infrav1.ReadyReason, "")
+	if verdict.Refusal != nil {
+		ready = controller.Failed(infrav1.ReadyCondition, verdict.Refusal)
+	}
+	switch shown, _ := r.shown.Get(identity); {
+	case last == nil || (last.Reason != infrav1.ReadyReason && last.Reason != infrav1.AuthenticationFailedReason):
+	case verdict.Serial <= shown:
+		return *last
+	case last.Reason == ready.Reason && last.Message == ready.Message:
+		r.shown.Set(identity, verdict.Serial)
+	}
+	return ready
 }
 
 // clustersUsing names the CapstanClusters that have written to Azure with one of the identities, or may be about to.

@@ -3,6 +3,7 @@ package azure
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
@@ -37,6 +38,14 @@ func (i Identity) String() string {
 		return i.Name + ", the Azure CLI's login"
 	}
 	return "CapstanIdentity " + i.Name
+}
+
+func (i Identity) fingerprint() ([sha256.Size]byte, error) {
+	encoded, err := json.Marshal(i)
+	if err != nil {
+		return [sha256.Size]byte{}, fmt.Errorf("fingerprinting identity %s: %w", i.Name, err)
+	}
+	return sha256.Sum256(encoded), nil
 }
 
 // secretText trims white space, since a Secret made with echo or an editor ends in a newline.

@@ -5,11 +5,11 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"reflect"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
@@ -51,6 +51,9 @@ type Connector struct {
 	mu        sync.Mutex
 	sessions  map[sessionKey]*Session
 	throttles map[string]*throttle
+
+	verdicts  atomic.Uint64
+	onVerdict atomic.Pointer[func(identityName string)]
 }
 
 type sessionKey struct{ identity, subscription string }
@@ -80,6 +83,7 @@ type Session struct {
 
 	settings    Settings
 	fingerprint [sha256.Size]byte
+	judged      *judgedCredential
 	endpoint    string
 	pipeline    runtime.Pipeline
 	ledger      *ledger
@@ -98,11 +102,10 @@ func (c *Connector) Check(identity Identity) error {
 // Connect returns the identity's session for a subscription, and starts a new one if its credentials
 // changed. It calls nothing.
 func (c *Connector) Connect(identity Identity, subscriptionID string) (*Session, error) {
-	encoded, err := json.Marshal(identity)
+	fingerprint, err := identity.fingerprint()
 	if err != nil {
-		return nil, fmt.Errorf("fingerprinting identity %s: %w", identity.Name, err)
+		return nil, err
 	}
-	fingerprint := sha256.Sum256(encoded)
 	key := sessionKey{identity.Name, strings.ToLower(subscriptionID)}
 
 	c.mu.Lock()
@@ -111,10 +114,11 @@ func (c *Connector) Connect(identity Identity, subscriptionID string) (*Session,
 	if previous != nil && previous.fingerprint == fingerprint {
 		return previous, nil
 	}
-	credential, options, err := c.signIn(identity)
+	inner, options, err := c.signIn(identity)
 	if err != nil {
 		return nil, err
 	}
+	credential := &judgedCredential{inner: inner, identityName: identity.Name, connector: c, expiries: map[string]time.Time{}}
 	if c.throttles[key.subscription] == nil {
 		c.throttles[key.subscription] = newThrottle(c.settings.RateFactor, c.settings.Clock)
 	}
@@ -125,6 +129,7 @@ func (c *Connector) Connect(identity Identity, subscriptionID string) (*Session,
 		Credential:     credential,
 		settings:       c.settings,
 		fingerprint:    fingerprint,
+		judged:         credential,
 		endpoint:       strings.TrimSuffix(options.Cloud.Services[cloud.ResourceManager].Endpoint, "/"),
 		ledger:         newLedger(c.settings),
 		throttle:       c.throttles[key.subscription],
