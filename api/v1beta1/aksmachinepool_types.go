@@ -298,7 +298,15 @@ type AKSAgentPoolStatus struct {
 	// +optional
 	Count *int32 `json:"count,omitempty"`
 
-	// version is the Kubernetes version that the nodes run.
+	// mode is System or User, as Azure has it.
+	// +optional
+	Mode AKSPoolMode `json:"mode,omitempty"`
+
+	// stopped is true while the agent pool is stopped in Azure.
+	// +optional
+	Stopped bool `json:"stopped,omitempty"`
+
+	// version is the oldest Kubernetes version that the nodes run. For a pool without nodes it is Azure's.
 	// +optional
 	// +kubebuilder:validation:MaxLength=256
 	Version string `json:"version,omitempty"`
@@ -322,7 +330,7 @@ type AKSAgentPoolStatus struct {
 
 // AKSNodeImageStatus compares a pool's node image with the newest.
 type AKSNodeImageStatus struct {
-	// current is the image that the nodes run.
+	// current is the oldest image that the nodes run.
 	// +optional
 	// +kubebuilder:validation:MaxLength=256
 	Current string `json:"current,omitempty"`
@@ -338,7 +346,7 @@ type AKSNodeImageStatus struct {
 // +kubebuilder:resource:path=aksmachinepools,scope=Namespaced,categories=cluster-api
 // +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=".metadata.labels['cluster\\.x-k8s\\.io/cluster-name']"
-// +kubebuilder:printcolumn:name="Mode",type=string,JSONPath=".spec.mode"
+// +kubebuilder:printcolumn:name="Mode",type=string,JSONPath=".status.pools[0].mode"
 // +kubebuilder:printcolumn:name="Agent Pool",type=string,JSONPath=".status.pools[0].name"
 // +kubebuilder:printcolumn:name="Size",type=string,JSONPath=".status.pools[0].vmSize"
 // +kubebuilder:printcolumn:name="Nodes",type=integer,JSONPath=".status.replicas"

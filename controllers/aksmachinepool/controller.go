@@ -49,6 +49,8 @@ type result struct {
 	note string
 	// advice says how a replacement can get past a quota.
 	advice string
+	// upgrade is that of the agent pool which stays.
+	upgrade upgrade
 	// capacityUnread means that Azure may yet say what a node offers.
 	capacityUnread bool
 }
@@ -94,7 +96,7 @@ func (r *Reconciler) converge(ctx context.Context, s *scope, shape *infrav1.AKSM
 	if err := r.checkOwnership(ctx, s, t, res.seen); err != nil {
 		return result{seen: res.seen}, err
 	}
-	res.note = versionNote(t, res.seen)
+	res.note, res.upgrade = versionNote(t, res.seen), r.upgradeOf(ctx, t, res.seen, res.seen.pool(res.plan.Keep))
 	r.warnOfVanished(t, res.seen)
 	machinesErr := r.reconcileMachines(ctx, s, res.seen)
 	res.drains, err = r.act(ctx, s, t, res.seen, res.plan)

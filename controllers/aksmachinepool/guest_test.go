@@ -2,11 +2,17 @@ package aksmachinepool
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capstan-provider/capstan/internal/workload"
 	"github.com/capstan-provider/capstan/test/azuresim"
@@ -18,11 +24,24 @@ type guest struct {
 	*workloadtest.Cluster
 	azuresim.Guests
 	t *testing.T
+	// drains makes AKS's drains cordon, and wait for the pods that a test has put on the nodes.
+	drains atomic.Bool
 }
 
 func (g *guest) Boot(host azuresim.Host) {
 	g.Join(host.ComputerName, "azure://"+strings.ToLower(host.ID), host.Labels)
 	g.setReady(host.ID, corev1.ConditionTrue)
+	g.setKubelet(host.ComputerName, "v"+host.Version)
+}
+
+func (g *guest) setKubelet(name, version string) {
+	patch := fmt.Appendf(nil, `{"status": {"nodeInfo": {"kubeletVersion": %q}}}`, version)
+	assert.NoError(g.t, g.API.Status().Patch(context.Background(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}, client.RawPatch(types.MergePatchType, patch)))
+}
+
+func (g *guest) cordon(name string, cordoned bool) {
+	patch := fmt.Appendf(nil, `{"spec": {"unschedulable": %t}}`, cordoned)
+	assert.NoError(g.t, g.API.Patch(context.Background(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}, client.RawPatch(types.MergePatchType, patch)))
 }
 
 func (g *guest) RunCluster(context.Context, azuresim.GuestCluster) (azuresim.ClusterAccess, error) {
@@ -42,7 +61,22 @@ func (g *guest) setReady(hostID string, status corev1.ConditionStatus) {
 	}
 }
 
-func (g *guest) Drain(context.Context, string, []string) ([]string, error) { return nil, nil }
+func (g *guest) Drain(ctx context.Context, _ string, nodes []string) (remaining []string, err error) {
+	if !g.drains.Load() {
+		return nil, nil
+	}
+	for _, node := range nodes {
+		g.cordon(node, true)
+	}
+	pods := &corev1.PodList{}
+	err = g.API.List(ctx, pods)
+	for _, pod := range pods.Items {
+		if slices.Contains(nodes, pod.Spec.NodeName) {
+			remaining = append(remaining, pod.Namespace+"/"+pod.Name)
+		}
+	}
+	return remaining, err
+}
 
 func (g *guest) Remove(hostID string) {
 	node, err := workload.Node(context.Background(), g.API, "azure://"+hostID)

@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
-	"github.com/capstan-provider/capstan/internal/agentpool"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/poolmachine"
@@ -92,7 +91,7 @@ func setStatus(pool *infrav1.AKSMachinePool, res result, err error) {
 	conditions.Set(pool, notDeleting(res))
 	setScalingDown(pool, res)
 	if res.plan.Keep != "" {
-		conditions.Set(pool, rollingOut(res.plan))
+		conditions.Set(pool, rollingOut(res))
 	} else if res.seen.machines.Successor != nil {
 		conditions.Delete(pool, clusterv1.RollingOutCondition)
 	}
@@ -115,15 +114,27 @@ func setAgentPools(status *infrav1.AKSMachinePoolStatus, seen snapshot) {
 	if seen.cluster == nil {
 		return
 	}
+	before := status.Pools
 	status.Pools, status.InfrastructureMachineKind = nil, "AKSMachine"
-	for _, pool := range seen.pools {
-		status.Pools = append(status.Pools, infrav1.AKSAgentPoolStatus{
-			Name: pool.Name, ProvisioningState: pool.State, Count: new(pool.Count), Version: "v" + pool.Version,
-			VMSize: pool.VMSize, Zones: pool.Zones, Shape: pool.Shape,
-		})
-	}
-	if len(seen.pools) > 0 {
-		status.NodeImage = infrav1.AKSNodeImageStatus{Current: seen.pools[0].NodeImage, Latest: cmp.Or(seen.latestImage, status.NodeImage.Latest)}
+	for i, pool := range seen.pools {
+		version, image := pool.oldest()
+		// A pass that did not get as far as the nodes has no news of what they run.
+		if was := slices.IndexFunc(before, func(p infrav1.AKSAgentPoolStatus) bool { return p.Name == pool.Name }); was >= 0 && !seen.complete {
+			version = aks.AzureVersion(before[was].Version)
+			if was == 0 {
+				image = cmp.Or(status.NodeImage.Current, image)
+			}
+		}
+		described := infrav1.AKSAgentPoolStatus{
+			Name: pool.Name, ProvisioningState: pool.State, Count: new(pool.Count), Version: "v" + version,
+			VMSize: pool.VMSize, Zones: pool.Zones, Shape: pool.Shape, Mode: infrav1.AKSPoolModeUser, Stopped: pool.Stopped,
+		}
+		if pool.System {
+			described.Mode = infrav1.AKSPoolModeSystem
+		}
+		if status.Pools = append(status.Pools, described); i == 0 {
+			status.NodeImage = infrav1.AKSNodeImageStatus{Current: image, Latest: cmp.Or(seen.latestImage, status.NodeImage.Latest)}
+		}
 	}
 }
 
@@ -147,13 +158,27 @@ func ready(res result, err error) metav1.Condition {
 	if res.drains != nil {
 		ready = controller.False(infrav1.ReadyCondition, ready.Reason, ready.Message+". "+res.drains.Message())
 	}
+	switch blockers := res.upgrade.blockers; {
+	case blockers == "":
+	case ready.Reason == infrav1.AgentPoolUpgradingReason, ready.Reason == infrav1.ProvisioningReason:
+		ready = controller.False(infrav1.ReadyCondition, infrav1.UpgradeBlockedReason, blockers+" "+res.upgrade.progress)
+	default:
+		ready = controller.False(infrav1.ReadyCondition, ready.Reason, blockers+" "+ready.Message)
+	}
 	return ready
 }
 
-// versionNote explains a pool that follows no upgrade of the control plane.
+// versionNote explains a pool whose nodes are behind what Azure says, or that follows no upgrade of the control plane.
 func versionNote(t target, seen snapshot) string {
-	pool := seen.newest()
-	if pool == nil || t.machinePool.Spec.Template.Spec.Version != "" {
+	if len(seen.pools) == 0 {
+		return ""
+	}
+	pool := seen.pools[0]
+	if oldest, _ := pool.oldest(); aks.Newer(pool.Version, oldest) {
+		return fmt.Sprintf("Azure shows agent pool %s at v%s, and some of its nodes still run v%s: delete their Machines to replace them",
+			pool.Name, pool.Version, oldest)
+	}
+	if t.machinePool.Spec.Template.Spec.Version != "" {
 		return ""
 	}
 	return fmt.Sprintf("Agent pool %s runs v%s, and the control plane v%s. Capstan does not upgrade it, since MachinePool %s has no "+
@@ -179,10 +204,14 @@ func notDeleting(res result) metav1.Condition {
 }
 
 // rollingOut is reported here because Cluster API takes every pool Machine for up to date.
-func rollingOut(plan agentpool.Plan) metav1.Condition {
-	switch {
+func rollingOut(res result) metav1.Condition {
+	switch plan := res.plan; {
 	case plan.Replacing:
 		return controller.True(clusterv1.RollingOutCondition, infrav1.AgentPoolReplacingReason, plan.Message)
+	case res.upgrade.blockers != "":
+		return controller.True(clusterv1.RollingOutCondition, infrav1.UpgradeBlockedReason, res.upgrade.blockers+" "+res.upgrade.progress)
+	case res.upgrade.progress != "":
+		return controller.True(clusterv1.RollingOutCondition, infrav1.AgentPoolUpgradingReason, res.upgrade.progress)
 	case plan.Reason == infrav1.AgentPoolUpgradingReason:
 		return controller.True(clusterv1.RollingOutCondition, plan.Reason, plan.Message)
 	default:

@@ -14,12 +14,23 @@ import (
 
 // Blocking names the budgets that would refuse, just now, the eviction of a pod from the selected Nodes. It evicts nothing.
 func Blocking(ctx context.Context, remote client.Reader, selector client.MatchingLabels) ([]string, error) {
-	nodes, budgets := &corev1.NodeList{}, &policyv1.PodDisruptionBudgetList{}
+	nodes := &corev1.NodeList{}
 	if err := remote.List(ctx, nodes, selector); err != nil {
 		return nil, fmt.Errorf("listing Nodes: %w", err)
 	}
+	var names []string
+	for i := range nodes.Items {
+		names = append(names, nodes.Items[i].Name)
+	}
+	outcome, err := Foresee(ctx, remote, names)
+	return sets.List(sets.KeySet(outcome.Blockers)), err
+}
+
+// Foresee returns the Blockers that a drain of the named Nodes would meet just now. It evicts nothing.
+func Foresee(ctx context.Context, remote client.Reader, nodes []string) (Outcome, error) {
+	budgets := &policyv1.PodDisruptionBudgetList{}
 	if err := remote.List(ctx, budgets); err != nil {
-		return nil, fmt.Errorf("listing PodDisruptionBudgets: %w", err)
+		return Outcome{}, fmt.Errorf("listing PodDisruptionBudgets: %w", err)
 	}
 	spent := sets.New[string]()
 	for i := range budgets.Items {
@@ -27,20 +38,22 @@ func Blocking(ctx context.Context, remote client.Reader, selector client.Matchin
 			spent.Insert(nameOf(&budgets.Items[i]))
 		}
 	}
-	blocking := sets.New[string]()
-	for _, node := range nodes.Items {
+	var outcome Outcome
+	for _, node := range nodes {
 		pods := &corev1.PodList{}
-		if err := remote.List(ctx, pods, client.MatchingFields{"spec.nodeName": node.Name}); err != nil {
-			return nil, fmt.Errorf("listing the pods of Node %s: %w", node.Name, err)
+		if err := remote.List(ctx, pods, client.MatchingFields{"spec.nodeName": node}); err != nil {
+			return Outcome{}, fmt.Errorf("listing the pods of Node %s: %w", node, err)
 		}
 		for i := range pods.Items {
 			// The API server refuses a pod under two budgets, whatever they allow.
 			if over := budgetsOver(&pods.Items[i], budgets.Items); asksBudgets(&pods.Items[i]) && (len(over) > 1 || slices.ContainsFunc(over, spent.Has)) {
-				blocking.Insert(over...)
+				for _, budget := range over {
+					outcome.block(budget, nameOf(&pods.Items[i]))
+				}
 			}
 		}
 	}
-	return sets.List(blocking), nil
+	return outcome, nil
 }
 
 // asksBudgets is false for a pod that a drain skips, or that the API server evicts without a look at its budgets.

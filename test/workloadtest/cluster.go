@@ -110,7 +110,9 @@ func (c *Cluster) RunSlowPod(node string) {
 
 func (c *Cluster) run(meta metav1.ObjectMeta, node string) {
 	meta.Name = "on-" + node
-	require.NoError(c.t, c.API.Create(c.t.Context(), &corev1.Pod{ObjectMeta: meta, Spec: corev1.PodSpec{NodeName: node}}))
+	require.NoError(c.t, c.API.Create(c.t.Context(), &corev1.Pod{
+		ObjectMeta: meta, Spec: corev1.PodSpec{NodeName: node}, Status: corev1.PodStatus{Phase: corev1.PodRunning},
+	}))
 }
 
 // StopPods ends the pods that are shutting down. There must be some.
