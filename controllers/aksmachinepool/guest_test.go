@@ -56,8 +56,9 @@ func (g *guest) PowerOff(hostID string) { g.setReady(hostID, corev1.ConditionUnk
 func (g *guest) setReady(hostID string, status corev1.ConditionStatus) {
 	node, err := workload.Node(context.Background(), g.API, "azure://"+hostID)
 	if assert.NoError(g.t, err) && len(node.Status.Conditions) > 0 && node.Status.Conditions[0].Status != corev1.ConditionFalse {
+		before := node.DeepCopy()
 		node.Status.Conditions[0].Status = status
-		assert.NoError(g.t, g.API.Status().Update(context.Background(), node))
+		assert.NoError(g.t, g.API.Status().Patch(context.Background(), node, client.MergeFrom(before)))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -36,7 +37,7 @@ func (r *Reconciler) upgradeOf(ctx context.Context, t target, seen snapshot, poo
 		return upgrade{}
 	}
 	outdated := slices.DeleteFunc(slices.Clone(pool.nodes), func(n node) bool { return !pool.outdated(n) })
-	if !pool.Upgrading() && (len(outdated) == 0 || (!pool.busy() && !pool.Failed())) {
+	if !pool.Upgrading() && (len(outdated) == 0 || !pool.unfinished()) {
 		return upgrade{}
 	}
 	found := upgrade{progress: fmt.Sprintf("%d of %d nodes of agent pool %s have yet to be upgraded to v%s with image %s.",
@@ -74,12 +75,28 @@ func heldNodes(outdated []node, drainFailed bool) []string {
 	return cordoned[:min(len(cordoned), maxInspected)]
 }
 
+// unfinished includes the resubmission of a failed upgrade, which Azure may call an update.
+func (p agentPool) unfinished() bool {
+	return p.Upgrading() || p.Failed() || p.State == "Updating" || (p.operation.Running && p.operation.LastFailure != nil)
+}
+
 func (p agentPool) outdated(n node) bool {
-	return p.runs(n) && (nodeState(p.Pool, n).Outdated || aks.Newer(p.TargetVersion, n.kubelet()))
+	return p.runs(n) && !n.deleting() && (aks.Newer(p.TargetVersion, n.kubelet()) || n.imageBefore(p.NodeImage))
+}
+
+// imageBefore disregards a security patch, which AKS applies in place and may leave out of the label.
+func (n node) imageBefore(image string) bool {
+	if n.node == nil {
+		return false
+	}
+	own := n.node.Labels[nodeImageLabel]
+	return agentpool.ImageOlder(own, image) && !strings.HasPrefix(image, own+"-")
 }
 
 // runs is false for a node that a scale-down has stopped, whose Node stays as it was.
-func (p agentPool) runs(n node) bool { return !p.Deallocates() || n.node == nil || workload.Ready(n.node) }
+func (p agentPool) runs(n node) bool {
+	return !p.Deallocates() || n.node == nil || workload.Ready(n.node)
+}
 
 // kubelet returns the version that the node runs, or ran when Cluster API last saw it. It is empty if neither is known.
 func (n node) kubelet() string {
@@ -106,7 +123,7 @@ func (p agentPool) oldest() (kubelet, image string) {
 		if kubelet == "" || aks.Newer(kubelet, n.kubelet()) {
 			kubelet = n.kubelet()
 		}
-		if n.node != nil && agentpool.ImageOlder(n.node.Labels[nodeImageLabel], image) {
+		if p.unfinished() && n.imageBefore(image) {
 			image = n.node.Labels[nodeImageLabel]
 		}
 	}
