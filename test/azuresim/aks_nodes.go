@@ -134,7 +134,10 @@ func (op *operation) waitForNodes(nodes []*node) *refusal {
 // convergePool makes a pool's nodes match its body.
 func (op *operation) convergePool(pool *resource, surgeHold *activeFault) *refusal {
 	s, count := op.sim, pool.body.number(countPath)
-	if failure := s.checkEgress(pool); failure != nil && count > len(pool.pool.nodes) {
+	if pool.body.is(powerPath, powerStopped) {
+		return op.dropNodes(pool, pool.pool.nodes)
+	}
+	if failure := firstRefusal(s.checkNodeCapacity(pool), s.checkEgress(pool)); failure != nil && count > len(pool.pool.nodes) {
 		return failure
 	}
 	for _, n := range pool.pool.nodes {

@@ -66,8 +66,28 @@ func (c *call) putPool(pool *resource, body document) response {
 	if refused != nil {
 		return refused
 	}
+	if refused := c.setPoolPower(change); refused != nil {
+		return refused
+	}
 	c.begin(pool, poolPlan(pool, c.applyPoolChange(change)))
 	return c.present(status, pool)
+}
+
+// setPoolPower stops a User pool, or starts it again with the count that it had.
+// https://learn.microsoft.com/azure/aks/start-stop-nodepools
+func (c *call) setPoolPower(change poolChange) *refusal {
+	stopped := change.pool.body.is(powerPath, powerStopped)
+	if stopped {
+		change.body.set(countPath, change.pool.body.number(countPath))
+	}
+	switch {
+	case change.pool.body == nil, c.sent.is(powerPath, powerRunning), !stopped && !c.sent.is(powerPath, powerStopped):
+	case change.body.is(modePath, modeSystem):
+		return c.notAllowed("System pool '" + change.pool.name + "' cannot be stopped.")
+	default:
+		change.body.set(powerPath, powerStopped)
+	}
+	return nil
 }
 
 // applyPoolChange saves a change and returns the state that the pool is now in.

@@ -188,3 +188,16 @@ func TestSpotPoolAndReplacedNodes(t *testing.T) {
 	require.Equal(t, 1, w.get(workersID).number(countPath))
 	require.Regexp(t, "vmss000003$", w.machines(workersID)[0])
 }
+
+func TestAUserPoolStopsAndStartsWithItsCount(t *testing.T) {
+	w := newAKSWorld(t)
+	const stop = `"powerState": {"code": "Stopped"}`
+	w.put(workersID, basePool)
+	w.put(workersID, poolWith(stop))
+	require.Zero(t, w.get(workersID).number(countPath))
+	require.Empty(t, w.machines(workersID))
+
+	w.put(workersID, poolWith(`"count": 0, "powerState": {"code": "Running"}`))
+	require.Len(t, w.machines(workersID), 2)
+	w.refused("400 OperationNotAllowed", http.MethodPut, systemID, poolWith(`"mode": "System", "vmSize": "`+w.get(systemID).text("properties.vmSize")+`", `+stop))
+}

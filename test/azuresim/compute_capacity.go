@@ -5,7 +5,22 @@ import "strings"
 // checkCapacity fails an allocation. No catalogue shows it beforehand.
 // https://learn.microsoft.com/troubleshoot/azure/virtual-machines/windows/allocation-failure
 func (s *Simulator) checkCapacity(vm *resource) *refusal {
-	behaviour, size, zone := s.behaviours[vm.subscription], vm.body.text(vmSizePath), zoneOf(vm.body)
+	return allocate(s.behaviours[vm.subscription], vm.body.text(vmSizePath), zoneOf(vm.body))
+}
+
+// checkNodeCapacity fails a pool that is to grow in a full zone. AKS passes Compute's error on.
+// https://github.com/jenkins-infra/helpdesk/issues/4337
+func (s *Simulator) checkNodeCapacity(pool *resource) *refusal {
+	behaviour, size := s.behaviours[pool.subscription], pool.body.text("properties.vmSize")
+	for _, zone := range pool.body.texts("properties.availabilityZones") {
+		if failure := allocate(behaviour, size, zone); failure != nil {
+			return failure
+		}
+	}
+	return allocate(behaviour, size, "")
+}
+
+func allocate(behaviour Behaviour, size, zone string) *refusal {
 	switch {
 	case !selects(behaviour.FullSizes, size) && !selectsZone(behaviour.FullZones, size, zone):
 		return nil

@@ -81,7 +81,7 @@ type Behaviour struct {
 	WindowsImages      string `json:"windowsImages,omitempty"`
 	UnreplicatedImages string `json:"unreplicatedImages,omitempty"`
 	// ClosedZones and FullZones are matched against a VM's size and zone, as Standard_D2s_v5/1.
-	// The subscription may not use a closed zone, and a full one has no capacity.
+	// The subscription may not use a closed zone, and a full one has no capacity, for AKS nodes either.
 	ClosedZones string `json:"closedZones,omitempty"`
 	FullZones   string `json:"fullZones,omitempty"`
 	// FullSizes have no capacity anywhere in a region. FullSpot is matched as FullZones is, or against the size of a
