@@ -8,9 +8,11 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/cluster-api/util/secret"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -44,6 +46,8 @@ type Reconciler struct {
 
 	// windowsPutOff holds since when a read of the maintenance windows has waited for the budget.
 	windowsPutOff controller.ObjectCache[time.Time]
+	// lossExplored holds the start of the last loss of the API server that Azure has been asked about.
+	lossExplored controller.ObjectCache[time.Time]
 }
 
 // SetupWithManager registers the controller of managed clusters, and the one that renews their Entra tokens.
@@ -56,6 +60,7 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr ctrl.Manager) error
 	versionChanged := controller.OnChange(func(before, after *clusterv1.MachinePool) bool {
 		return before.Spec.Template.Spec.Version != after.Spec.Template.Spec.Version
 	})
+	connectionLost := controller.OnChange(func(before, after *clusterv1.Cluster) bool { return lostSince(after).After(lostSince(before)) })
 	kubeconfigs := builder.WithPredicates(predicate.NewPredicateFuncs(func(object client.Object) bool {
 		return object.GetName() == secret.Name(controller.ClusterName(object), secret.Kubeconfig)
 	}))
@@ -63,6 +68,7 @@ func (r *Reconciler) SetupWithManager(_ context.Context, mgr ctrl.Manager) error
 		r.Builder(mgr, "akscontrolplane", &infrav1.AKSControlPlane{}, list).
 			Watches(&infrav1.AKSMachinePool{}, inCluster, builder.WithPredicates(poolChanged)).
 			Watches(&clusterv1.MachinePool{}, inCluster, builder.WithPredicates(versionChanged)).
+			Watches(&clusterv1.Cluster{}, inCluster, builder.WithPredicates(connectionLost)).
 			Watches(&corev1.Secret{}, inCluster, kubeconfigs).
 			Complete(r),
 		r.Builder(mgr, "akscontrolplane-token", &infrav1.AKSControlPlane{}, list).
@@ -79,7 +85,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 			return r.reconcileDelete(ctx, s)
 		}
 		return r.report(s, r.reconcileNormal(ctx, s))
-	}, &r.windowsPutOff)
+	}, &r.windowsPutOff, &r.lossExplored)
 }
 
 // reconcileNormal takes one step towards the manifest. It returns nil only if there is none left to take.
@@ -106,7 +112,7 @@ func (r *Reconciler) reconcileNormal(ctx context.Context, s *scope) error {
 	// A kubeconfig that cannot be had must not hold back the update that would mend it.
 	kubeconfigErr := r.publish(ctx, s, managed)
 	controller.SetFieldsIgnored(r.Recorder, s.Object, ignored.InAKSCluster(s.Cluster, s.Object, managed.live))
-	if err := withWayOut(s.Object, managed, r.update(ctx, s, managed)); err != nil {
+	if err := withWayOut(s.Object, managed, withShortage(managed, r.update(ctx, s, managed))); err != nil {
 		if controller.RetryOf(err) != controller.Watch || kubeconfigErr == nil {
 			return err
 		}
@@ -178,12 +184,30 @@ func (r *Reconciler) observe(ctx context.Context, s *scope) (*managedCluster, er
 		return nil, err
 	}
 	managed.operation = managed.client.ClusterOperation(ctx, managed.ref)
-	freshness := azure.Cached
-	if s.Deleting() {
+	freshness, lost := azure.Cached, lostSince(s.Cluster)
+	if s.Deleting() || r.newlyLost(s.Object, lost) {
 		freshness = azure.Fresh
 	}
-	managed.live, err = managed.client.Cluster(ctx, managed.ref, freshness)
+	if managed.live, err = managed.client.Cluster(ctx, managed.ref, freshness); err == nil {
+		r.lossExplored.Set(s.Object, lost)
+	}
 	return managed, err
+}
+
+// newlyLost reports whether an available cluster has gone silent since Azure was last asked. Someone may have stopped or
+// deleted it, which the shared list would show only in the next sync period.
+func (r *Reconciler) newlyLost(controlPlane *infrav1.AKSControlPlane, lost time.Time) bool {
+	explored, _ := r.lossExplored.Get(controlPlane)
+	available := conditions.Get(controlPlane, infrav1.ControlPlaneAvailableCondition)
+	return lost.After(explored) && available != nil && available.Status == metav1.ConditionTrue && lost.After(available.LastTransitionTime.Time)
+}
+
+// lostSince returns since when Cluster API has not reached the cluster's API server. It is zero while it does.
+func lostSince(cluster *clusterv1.Cluster) time.Time {
+	if cluster == nil || !conditions.IsFalse(cluster, clusterv1.ClusterRemoteConnectionProbeCondition) {
+		return time.Time{}
+	}
+	return conditions.GetLastTransitionTime(cluster, clusterv1.ClusterRemoteConnectionProbeCondition).Time
 }
 
 // claim decides whether an existing cluster is this object's to manage or observe.

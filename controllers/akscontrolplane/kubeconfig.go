@@ -23,12 +23,17 @@ const (
 	expiresAnnotation = "capstan.cluster.x-k8s.io/credential-expires"
 )
 
+// principalAnnotation says whose token the kubeconfig Secret holds, so that a change of identity replaces it.
+const principalAnnotation = "capstan.cluster.x-k8s.io/credential-principal"
+
 // kubeconfig is access to a workload cluster. The zero value is none.
 type kubeconfig struct {
 	server          *clientcmdapi.Cluster
 	user            *clientcmdapi.AuthInfo
 	endpoint        clusterv1.APIEndpoint
 	issued, expires time.Time
+	// principal is empty for a certificate, which is the same whoever has fetched it.
+	principal string
 }
 
 // parseKubeconfig takes the server and the client certificate of the current context. It drops exec plugins,
@@ -78,6 +83,7 @@ func kubeconfigIn(stored *corev1.Secret) kubeconfig {
 		// A missing time reads as long ago, which renews the token.
 		parsed.issued, _ = time.Parse(time.RFC3339, stored.Annotations[issuedAnnotation])
 		parsed.expires, _ = time.Parse(time.RFC3339, stored.Annotations[expiresAnnotation])
+		parsed.principal = stored.Annotations[principalAnnotation]
 	}
 	return parsed
 }
@@ -95,6 +101,9 @@ func (k kubeconfig) storeIn(stored *corev1.Secret, clusterName string) error {
 	stored.Data = map[string][]byte{secret.KubeconfigDataName: data}
 	metav1.SetMetaDataAnnotation(&stored.ObjectMeta, issuedAnnotation, k.issued.UTC().Format(time.RFC3339))
 	metav1.SetMetaDataAnnotation(&stored.ObjectMeta, expiresAnnotation, k.expires.UTC().Format(time.RFC3339))
+	if delete(stored.Annotations, principalAnnotation); k.principal != "" {
+		stored.Annotations[principalAnnotation] = k.principal
+	}
 	return nil
 }
 
@@ -109,12 +118,14 @@ func (k kubeconfig) hasToken() bool { return k.user != nil && k.user.Token != ""
 
 func (k kubeconfig) usable(now time.Time) bool { return now.Before(k.expires) }
 
+func (k kubeconfig) expired(now time.Time) bool { return !k.expires.IsZero() && !k.usable(now) }
+
 // renewAt is halfway through the credential's life, which leaves time to ride out an outage.
 func (k kubeconfig) renewAt() time.Time { return k.issued.Add(k.expires.Sub(k.issued) / 2) }
 
 func (k kubeconfig) describe() string {
 	if k.hasToken() {
-		return "an Entra token of the CapstanIdentity"
+		return "an Entra token of " + cmp.Or(k.principal, "the CapstanIdentity")
 	}
 	return "AKS's admin certificate"
 }

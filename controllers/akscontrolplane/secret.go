@@ -11,15 +11,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
-	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/cluster-api/util/secret"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
-	"github.com/capstan-provider/capstan/internal/account"
 	"github.com/capstan-provider/capstan/internal/azure"
-	"github.com/capstan-provider/capstan/internal/azure/aks"
 	"github.com/capstan-provider/capstan/internal/controller"
 )
 
@@ -62,9 +57,8 @@ func (r *Reconciler) ensureKubeconfig(ctx context.Context, s *scope, managed *ma
 // worthAskingAgain reports that AKS may have a newer kubeconfig: the certificate is old, or the
 // connection has long been lost, as it is after someone rotates the cluster's certificates.
 func (r *Reconciler) worthAskingAgain(s *scope, current kubeconfig) bool {
-	now := r.Clock.Now()
-	probe := conditions.Get(s.Cluster, clusterv1.ClusterRemoteConnectionProbeCondition)
-	lost := everReached(s.Object) && probe != nil && probe.Status == metav1.ConditionFalse && now.Sub(probe.LastTransitionTime.Time) > r.SyncPeriod/2
+	now, since := r.Clock.Now(), lostSince(s.Cluster)
+	lost := everReached(s.Object) && !since.IsZero() && now.Sub(since) > r.SyncPeriod/2
 	aging := !current.hasToken() && current.expires.Sub(now) < min(certificateMargin, current.expires.Sub(current.renewAt()))
 	return lost || aging
 }
@@ -90,6 +84,7 @@ func (r *Reconciler) fetchKubeconfig(ctx context.Context, managed *managedCluste
 			fresh.user, fresh.issued, fresh.expires = current.user, current.issued, current.expires
 		}
 		fresh = fresh.withToken(token, r.Clock.Now(), expires)
+		fresh.principal = managed.account.Principal()
 	}
 	if !fresh.usable(r.Clock.Now()) {
 		return kubeconfig{}, errors.New("the kubeconfig from Azure has no valid credential: rotate the cluster's certificates")
@@ -126,59 +121,4 @@ func writeSecret(ctx context.Context, writer client.Client, cluster *clusterv1.C
 		return fmt.Errorf("writing Secret %s: %w", stored.Name, err)
 	}
 	return nil
-}
-
-// tokenRenewer replaces the Entra token in a kubeconfig before it expires. It is a controller of its own and
-// never calls Resource Manager, so that neither throttling nor a failing update can make it late.
-type tokenRenewer struct {
-	*controller.Frame
-	Accounts account.Resolver
-}
-
-// Reconcile renews one cluster's token if that is due.
-func (t *tokenRenewer) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	return controller.Run(ctx, t.Frame, request, &infrav1.AKSControlPlane{}, func(ctx context.Context, s *scope) (ctrl.Result, error) {
-		if !isControlPlaneOf(s.Cluster, s.Object) || s.ClusterDeleting() {
-			return ctrl.Result{}, nil
-		}
-		stored, err := readSecret(ctx, t.Accounts.Secrets, s.Cluster)
-		if err != nil {
-			return ctrl.Result{}, err
-		}
-		current := kubeconfigIn(stored)
-		if !current.hasToken() {
-			return t.Resync(), nil
-		}
-		if !t.Clock.Now().Before(current.renewAt()) {
-			if current, err = t.renew(ctx, s.Cluster, stored, current); err != nil {
-				return ctrl.Result{}, err
-			}
-		}
-		return ctrl.Result{RequeueAfter: nextRenewal(current, t.Clock.Now())}, nil
-	})
-}
-
-func (t *tokenRenewer) renew(ctx context.Context, cluster *clusterv1.Cluster, stored *corev1.Secret, current kubeconfig) (kubeconfig, error) {
-	acct, err := t.Accounts.For(ctx, cluster.Namespace, cluster.Name)
-	if err != nil {
-		return current, err
-	}
-	azureClient, err := aks.For(acct.Session)
-	if err != nil {
-		return current, err
-	}
-	token, expires, err := azureClient.EntraToken(ctx)
-	if err != nil {
-		return current, fmt.Errorf("renewing the kubeconfig's token: %w", err)
-	}
-	current = current.withToken(token, t.Clock.Now(), expires)
-	return current, writeSecret(ctx, t.Client, cluster, stored, current)
-}
-
-// nextRenewal halves the time left, since the SDK hands out its cached token until shortly before it expires.
-func nextRenewal(k kubeconfig, now time.Time) time.Duration {
-	if now.Before(k.renewAt()) {
-		return k.renewAt().Sub(now)
-	}
-	return max(k.expires.Sub(now)/2, time.Second)
 }

@@ -79,6 +79,24 @@ func (r *Reconciler) report(s *scope, err error) (ctrl.Result, error) {
 	return r.Resync(), err
 }
 
+// withShortage names the size and zones that Azure has no room for, if that is why an operation on the cluster failed.
+func withShortage(managed *managedCluster, err error) error {
+	if err == nil || controller.Reason(err) != infrav1.ManagedClusterFailedReason {
+		return err
+	}
+	// Pools that cannot be read leave Azure's own words.
+	pools, _ := managed.live.Pools()
+	pools = slices.DeleteFunc(pools, func(pool aks.Pool) bool { return azure.Settled(pool.State) && !pool.Failed() })
+	// With several unfinished pools Azure does not say which it was.
+	if len(pools) != 1 {
+		return err
+	}
+	if shortage := aks.Shortage(err.Error(), pools[0].VMSize, pools[0].Zones, managed.account.Location); shortage != "" {
+		return fmt.Errorf("%s. %w", shortage, err)
+	}
+	return err
+}
+
 func everReached(controlPlane *infrav1.AKSControlPlane) bool {
 	return controlPlane.Status.Initialization.ControlPlaneInitialized != nil
 }
@@ -121,14 +139,17 @@ func (r *Reconciler) publish(ctx context.Context, s *scope, managed *managedClus
 	}
 
 	stored, err := r.ensureKubeconfig(ctx, s, managed)
-	if !stored.usable(r.Clock.Now()) {
-		conditions.Set(controlPlane, controller.Failed(infrav1.KubeconfigReadyCondition, err))
+	if now := r.Clock.Now(); !stored.usable(now) {
+		// The token's own controller reports an expiry.
+		if !stored.expired(now) {
+			conditions.Set(controlPlane, controller.Failed(infrav1.KubeconfigReadyCondition, err))
+		}
 		conditions.Set(controlPlane, controller.Failed(infrav1.ControlPlaneAvailableCondition, err))
 		return err
 	}
 	controlPlane.Spec.ControlPlaneEndpoint = stored.endpoint
 	controlPlane.Status.Initialization.ControlPlaneInitialized = new(true)
-	conditions.Set(controlPlane, controller.True(infrav1.KubeconfigReadyCondition, infrav1.AvailableReason, "It holds "+stored.describe()))
+	conditions.Set(controlPlane, stored.ready())
 	conditions.Set(controlPlane, controller.True(infrav1.ControlPlaneAvailableCondition, infrav1.AvailableReason, ""))
 	return err
 }

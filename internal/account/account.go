@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -44,6 +45,13 @@ type Resolver struct {
 // ID returns the ID of a resource in the cluster's group.
 func (a *Account) ID(resourceType, name string) string {
 	return azure.ID(a.Session.SubscriptionID, a.ResourceGroup, resourceType, name)
+}
+
+// Principal names the identity with whom it signs in as. It stays the same when the identity's Secret changes.
+func (a *Account) Principal() string {
+	spec := a.identity.Spec
+	return fmt.Sprintf("CapstanIdentity %s (tenant %s, client %s)", a.identity.Name,
+		strings.ToLower(cmp.Or(string(spec.TenantID), "unset")), strings.ToLower(cmp.Or(string(spec.ClientID), "unset")))
 }
 
 // Tags returns the tags for a resource: the cluster's, then the object's own, then the owner tag.
