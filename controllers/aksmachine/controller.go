@@ -26,6 +26,7 @@ import (
 
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=aksmachines,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=aksmachines/status,verbs=patch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=akscontrolplanes;aksmachinepools,verbs=get;list;watch
 
 // Reconciler reconciles AKSMachines.
 type Reconciler struct {
@@ -36,7 +37,11 @@ type Reconciler struct {
 
 // SetupWithManager adds the controller to the manager.
 func (r *Reconciler) SetupWithManager(_ context.Context, mgr ctrl.Manager) error {
-	return r.Builder(mgr, "aksmachine", &infrav1.AKSMachine{}, &infrav1.AKSMachineList{}).
+	list := &infrav1.AKSMachineList{}
+	inCluster := handler.EnqueueRequestsFromMapFunc(r.InCluster(list))
+	return r.Builder(mgr, "aksmachine", &infrav1.AKSMachine{}, list).
+		Watches(&infrav1.AKSControlPlane{}, inCluster, builder.WithPredicates(controller.OnChange(clusterHaltChanged))).
+		Watches(&infrav1.AKSMachinePool{}, inCluster, builder.WithPredicates(controller.OnChange(stoppedPoolsChanged))).
 		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(util.MachineToInfrastructureMapFunc(infrav1.GroupVersion.WithKind("AKSMachine"))),
 			builder.WithPredicates(controller.OnChange(machineChanged))).
 		Complete(r)
@@ -72,8 +77,14 @@ func (r *Reconciler) reconcile(ctx context.Context, s *controller.Scope[*infrav1
 		if node != nil {
 			describe(&infra.Status, node)
 		}
-		ready := controller.True(infrav1.ReadyCondition, infrav1.ReadyReason, "")
-		if !nodeReady(machine) && !readyAheadOfMachine(node, machine) {
+		ready, err := r.halted(ctx, s)
+		switch {
+		case err != nil:
+			return ctrl.Result{}, err
+		case ready.Reason != "":
+		case nodeReady(machine) || readyAheadOfMachine(node, machine):
+			ready = controller.True(infrav1.ReadyCondition, infrav1.ReadyReason, "")
+		default:
 			ready = controller.False(infrav1.ReadyCondition, infrav1.AKSNodesNotReadyReason, "The node exists in Azure, and its Node is not Ready")
 		}
 		controller.SetReady(infra, ready)
