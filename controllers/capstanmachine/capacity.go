@@ -3,6 +3,7 @@ package capstanmachine
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,6 +11,8 @@ import (
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure"
 	"github.com/capstan-provider/capstan/internal/azure/compute"
+	"github.com/capstan-provider/capstan/internal/machineset"
+	"github.com/capstan-provider/capstan/internal/placement"
 )
 
 // fallbackPolls is how many polls a set gets to replace a refused machine before its VM is retried where it is.
@@ -29,6 +32,23 @@ func (s *scope) noteRefusal(err error) {
 	if shortage := compute.ShortageOf(err); shortage != "" || azure.Is(err, azure.Refused) {
 		s.noteShortage(shortage)
 	}
+}
+
+// lacking opens a message with the size and the place that Azure has no room for, which its own words leave out.
+func (s *scope) lacking(shortage compute.Shortage) string {
+	if shortage == "" {
+		return ""
+	}
+	slot, place, where := machineset.SlotOf(s.Object), placement.Of(s.Object, s.machine), s.account.Location
+	slot.Zone = ""
+	switch {
+	case shortage == compute.NoQuota:
+	case place.Zone != "":
+		where = fmt.Sprintf("zone %s of %s", place.Zone, where)
+	case place.AvailabilitySet != "":
+		where = fmt.Sprintf("availability set %s in %s", place.AvailabilitySet, where)
+	}
+	return fmt.Sprintf("Azure has no %s for %s in %s. ", shortage, slot, where)
 }
 
 // awaitsFallback spares Azure a retry that the set is about to delete.

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/record"
+	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/test/azuresim"
@@ -47,6 +48,30 @@ func TestAMachineTellsItsSetWhatAzureLacksUntilItRuns(t *testing.T) {
 			require.Eventually(t, func() bool { return r.step() == infrav1.ReadyReason }, 10*time.Second, time.Millisecond)
 			assert.NotContains(t, second.Annotations, infrav1.ShortageAnnotation)
 		})
+	}
+}
+
+func TestAShortageNamesTheSizeAndThePlace(t *testing.T) {
+	for want, test := range map[string]struct {
+		azure azuresim.Behaviour
+		zone  infrav1.Zone
+		spot  *infrav1.MachineSpot
+	}{
+		"capacity for Standard_D2s_v5 in zone 2 of westeurope":               {azuresim.Behaviour{FullZones: "/2$"}, "2", nil},
+		"capacity for Spot Standard_D2s_v5 in zone 3 of westeurope":          {azuresim.Behaviour{FullSpot: "."}, "3", &infrav1.MachineSpot{}},
+		"capacity for Standard_D2s_v5 in availability set set in westeurope": {azuresim.Behaviour{FullSizes: "."}, "", nil},
+		"quota for Standard_D2s_v5 in westeurope":                            {azuresim.Behaviour{CoreQuota: 1}, "1", nil},
+	} {
+		r := newRig(t)
+		r.behave(test.azure)
+		if spec := &r.scope.Object.Spec; test.zone != "" {
+			spec.Zone, spec.Spot, spec.AvailabilitySetName = test.zone, test.spot, ""
+		}
+		r.step()
+		for range 3 {
+			r.step()
+			assert.Contains(t, conditions.GetMessage(r.scope.Object, infrav1.ReadyCondition), "Azure has no "+want+". ")
+		}
 	}
 }
 

@@ -80,7 +80,7 @@ func (r *Reconciler) provision(ctx context.Context, s *scope) (ctrl.Result, erro
 
 	if found || last.Err != nil {
 		delete(s.Object.Annotations, infrav1.VMAcceptedAnnotation)
-		r.setReady(s, failedToProvision(vm, last))
+		r.setReady(s, failedToProvision(s, vm, last))
 		s.noteShortage(cmp.Or(compute.ShortageOf(last.Err), vm.Shortage()))
 		if r.awaitsFallback(s, last) {
 			return r.Poll(), nil
@@ -118,7 +118,7 @@ func setProvisioning(s *scope, last azure.Operation) {
 		metav1.SetMetaDataAnnotation(&s.Object.ObjectMeta, infrav1.VMAcceptedAnnotation, "true")
 		s.noteShortage("")
 	}
-	controller.SetReady(s.Object, provisioning(s.vmName, last))
+	controller.SetReady(s.Object, provisioning(s, last))
 }
 
 // wasCreated reports whether a VM that is missing was created and is gone already, as a Spot VM can be.

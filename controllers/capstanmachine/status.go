@@ -57,7 +57,7 @@ func (r *Reconciler) setReady(s *scope, ready metav1.Condition) {
 func setFailure(s *scope, err error) {
 	supported := azure.IsThrottled(err) || (controller.Unreadable(err) && s.node == nodeReady)
 	if !supported || !conditions.IsTrue(s.Object, infrav1.ReadyCondition) {
-		controller.SetReady(s.Object, controller.Failed(infrav1.ReadyCondition, err))
+		controller.SetReady(s.Object, controller.Failed(infrav1.ReadyCondition, fmt.Errorf("%s%w", s.lacking(compute.ShortageOf(err)), err)))
 	}
 }
 
@@ -65,19 +65,19 @@ func notReady(reason, message string) metav1.Condition {
 	return controller.False(infrav1.ReadyCondition, reason, message)
 }
 
-func provisioning(vmName string, last azure.Operation) metav1.Condition {
+func provisioning(s *scope, last azure.Operation) metav1.Condition {
 	if last.LastFailure != nil {
-		return failedToProvision(compute.VM{}, last)
+		return failedToProvision(s, compute.VM{}, last)
 	}
-	return notReady(infrav1.ProvisioningReason, "Azure is creating VM "+vmName)
+	return notReady(infrav1.ProvisioningReason, "Azure is creating VM "+s.vmName)
 }
 
-func failedToProvision(vm compute.VM, last azure.Operation) metav1.Condition {
-	cause := failureOf(vm)
+func failedToProvision(s *scope, vm compute.VM, last azure.Operation) metav1.Condition {
+	cause, shortage := failureOf(vm), vm.Shortage()
 	if last.LastFailure != nil {
-		cause = last.LastFailure.Error()
+		cause, shortage = last.LastFailure.Error(), compute.ShortageOf(last.LastFailure)
 	}
-	return notReady(infrav1.VMFailedReason, "Azure failed to provision the VM, which is being retried: "+cause)
+	return notReady(infrav1.VMFailedReason, s.lacking(shortage)+"Azure failed to provision the VM, which is being retried: "+cause)
 }
 
 func failureOf(vm compute.VM) string { return cmp.Or(vm.Failure, "Azure gave no reason") }
