@@ -263,6 +263,10 @@ type AKSMachinePoolStatus struct {
 	// +kubebuilder:validation:MaxItems=100
 	Pools []AKSAgentPoolStatus `json:"pools,omitempty"`
 
+	// podDisruptionBudgets is the policy in force: that of spec.deletion, or its default.
+	// +optional
+	PodDisruptionBudgets PodDisruptionBudgetPolicy `json:"podDisruptionBudgets,omitempty"`
+
 	// nodeImage tells whether a node image upgrade is on offer.
 	// +optional
 	NodeImage AKSNodeImageStatus `json:"nodeImage,omitempty,omitzero"`
@@ -330,7 +334,7 @@ type AKSAgentPoolStatus struct {
 
 // AKSNodeImageStatus compares a pool's node image with the newest.
 type AKSNodeImageStatus struct {
-	// current is the oldest image that the nodes run.
+	// current is the image that the nodes run. During an upgrade it is the oldest.
 	// +optional
 	// +kubebuilder:validation:MaxLength=256
 	Current string `json:"current,omitempty"`
@@ -353,7 +357,7 @@ type AKSNodeImageStatus struct {
 // +kubebuilder:printcolumn:name="Version",type=string,JSONPath=".status.pools[0].version"
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
-// +kubebuilder:printcolumn:name="PDB Policy",type=string,JSONPath=".spec.deletion.podDisruptionBudgets",priority=1
+// +kubebuilder:printcolumn:name="PDB Policy",type=string,JSONPath=".status.podDisruptionBudgets",priority=1
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
 type AKSMachinePool struct {
 	metav1.TypeMeta `json:",inline"`

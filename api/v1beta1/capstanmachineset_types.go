@@ -147,6 +147,10 @@ type CapstanMachineSetStatus struct {
 	// +optional
 	ReadyReplicas *int32 `json:"readyReplicas,omitempty"`
 
+	// availableReplicas counts the Machines that are Available, as the MachinePool does.
+	// +optional
+	AvailableReplicas *int32 `json:"availableReplicas,omitempty"`
+
 	// upToDateReplicas counts the machines in service that a rollout would leave alone.
 	// +optional
 	UpToDateReplicas *int32 `json:"upToDateReplicas,omitempty"`
@@ -154,6 +158,10 @@ type CapstanMachineSetStatus struct {
 	// preservedMachines counts the machines that are kept for debugging, failed or not.
 	// +optional
 	PreservedMachines *int32 `json:"preservedMachines,omitempty"`
+
+	// placement is how new machines are spread: as spec.placement says, or by its default.
+	// +optional
+	Placement SetPlacement `json:"placement,omitempty"`
 
 	// fallbacks say what was used in place of what, for the machines that Azure had no capacity or quota for.
 	// +optional
@@ -179,11 +187,11 @@ type CapstanMachineSetStatus struct {
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Replicas",type=integer,JSONPath=`.status.replicas`
-// +kubebuilder:printcolumn:name="Available",type=integer,JSONPath=`.status.readyReplicas`
+// +kubebuilder:printcolumn:name="Available",type=integer,JSONPath=`.status.availableReplicas`
 // +kubebuilder:printcolumn:name="Up-to-date",type=integer,JSONPath=`.status.upToDateReplicas`
 // +kubebuilder:printcolumn:name="Preserved",type=integer,JSONPath=`.status.preservedMachines`
 // +kubebuilder:printcolumn:name="Template",type=string,JSONPath=`.spec.templateRef.name`,priority=1
-// +kubebuilder:printcolumn:name="Placement",type=string,JSONPath=`.spec.placement`,priority=1
+// +kubebuilder:printcolumn:name="Placement",type=string,JSONPath=`.status.placement`,priority=1
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type CapstanMachineSet struct {
 	metav1.TypeMeta `json:",inline"`

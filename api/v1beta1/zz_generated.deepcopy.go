@@ -2109,6 +2109,11 @@ func (in *CapstanMachineSetStatus) DeepCopyInto(out *CapstanMachineSetStatus) {
 		*out = new(int32)
 		**out = **in
 	}
+	if in.AvailableReplicas != nil {
+		in, out := &in.AvailableReplicas, &out.AvailableReplicas
+		*out = new(int32)
+		**out = **in
+	}
 	if in.UpToDateReplicas != nil {
 		in, out := &in.UpToDateReplicas, &out.UpToDateReplicas
 		*out = new(int32)

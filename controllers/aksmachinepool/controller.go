@@ -1,6 +1,7 @@
 package aksmachinepool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -47,7 +48,7 @@ type result struct {
 	stillReady bool
 	// note is what a Ready pool has to say.
 	note string
-	// advice says how a replacement can get past a quota.
+	// advice says what Azure lacks, and how a replacement can get past a quota.
 	advice string
 	// upgrade is that of the agent pool which stays.
 	upgrade upgrade
@@ -58,6 +59,7 @@ type result struct {
 // Reconcile makes one pass over an AKSMachinePool.
 func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	return controller.Run(ctx, r.Frame, request, &infrav1.AKSMachinePool{}, func(ctx context.Context, s *scope) (ctrl.Result, error) {
+		s.Object.Status.PodDisruptionBudgets = cmp.Or(s.Object.Spec.Deletion.PodDisruptionBudgets, infrav1.PodDisruptionBudgetsRespect)
 		if s.Cluster != nil && !s.ClusterDeleting() {
 			// This fails while the cluster is unreachable, and the cluster source wakes us when it is back.
 			_ = r.nodes.Start(ctx, s.Cluster)
@@ -100,7 +102,7 @@ func (r *Reconciler) converge(ctx context.Context, s *scope, shape *infrav1.AKSM
 	r.warnOfVanished(t, res.seen)
 	machinesErr := r.reconcileMachines(ctx, s, res.seen)
 	res.drains, err = r.act(ctx, s, t, res.seen, res.plan)
-	res.advice = quotaAdvice(ctx, t, res, err)
+	res.advice = cmp.Or(quotaAdvice(ctx, t, res, err), shortage(t, res, err))
 	res.capacityUnread = publishCapacity(ctx, &s.Object.Status, t, res.seen.pool(res.plan.Keep))
 	return res, errors.Join(machinesErr, err)
 }

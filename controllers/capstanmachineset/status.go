@@ -37,7 +37,9 @@ func (s *scope) setStatus(scaleErr error) {
 	}
 	set.Status.InfrastructureMachineKind = infrav1.CapstanMachineKind
 	set.Status.Replicas = counted(counts.Active + counts.Deleting + s.held(counts))
-	set.Status.ReadyReplicas = counted(s.readyMachines())
+	set.Status.ReadyReplicas = counted(s.machinesThatAre(clusterv1.MachineReadyCondition))
+	set.Status.AvailableReplicas = counted(s.machinesThatAre(clusterv1.MachineAvailableCondition))
+	set.Status.Placement = cmp.Or(s.want.Placement, set.Status.Placement)
 	set.Status.UpToDateReplicas = counted(counts.UpToDate)
 	set.Status.PreservedMachines = counted(preserved)
 	set.Status.Fallbacks = s.fallbacks()
@@ -50,12 +52,12 @@ func (s *scope) setStatus(scaleErr error) {
 
 func counted(machines int) *int32 { return ptr.To(int32(machines)) } //nolint:gosec // No set has 2^31 machines.
 
-// readyMachines counts as Cluster API does for the MachinePool. That controller watches the set and not the
+// machinesThatAre counts as Cluster API does for the MachinePool. That controller watches the set and not the
 // Machines, so it is a change in this count that keeps its readyReplicas current.
-func (s *scope) readyMachines() int {
+func (s *scope) machinesThatAre(conditionType string) int {
 	count := 0
 	for _, machine := range s.machines.All() {
-		if conditions.IsTrue(machine, clusterv1.MachineReadyCondition) {
+		if conditions.IsTrue(machine, conditionType) {
 			count++
 		}
 	}

@@ -20,7 +20,7 @@ spec:
     - jsonPath: .metadata.labels['cluster\.x-k8s\.io/cluster-name']
       name: Cluster
       type: string
-    - jsonPath: .spec.mode
+    - jsonPath: .status.pools[0].mode
       name: Mode
       type: string
     - jsonPath: .status.pools[0].name
@@ -41,7 +41,7 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Reason
       type: string
-    - jsonPath: .spec.deletion.podDisruptionBudgets
+    - jsonPath: .status.podDisruptionBudgets
       name: PDB Policy
       priority: 1
       type: string
@@ -669,7 +669,8 @@ spec:
                 description: nodeImage tells whether a node image upgrade is on offer.
                 properties:
                   current:
-                    description: current is the image that the nodes run.
+                    description: current is the image that the nodes run. During an
+                      upgrade it is the oldest.
                     maxLength: 256
                     type: string
                   latest:
@@ -698,6 +699,14 @@ spec:
                   describes.
                 format: int64
                 type: integer
+              podDisruptionBudgets:
+                description: 'podDisruptionBudgets is the policy in force: that of
+                  spec.deletion, or its default.'
+                enum:
+                - Respect
+                - IgnoreAfter
+                - Ignore
+                type: string
               pools:
                 description: pools are the agent pools in Azure, newest first. There
                   are two during a replacement.
@@ -708,6 +717,12 @@ spec:
                       description: count is the number of nodes that Azure aims for.
                       format: int32
                       type: integer
+                    mode:
+                      description: mode is System or User, as Azure has it.
+                      enum:
+                      - System
+                      - User
+                      type: string
                     name:
                       description: name in Azure.
                       maxLength: 63
@@ -722,9 +737,13 @@ spec:
                         was made.
                       maxLength: 256
                       type: string
+                    stopped:
+                      description: stopped is true while the agent pool is stopped
+                        in Azure.
+                      type: boolean
                     version:
-                      description: version is the Kubernetes version that the nodes
-                        run.
+                      description: version is the oldest Kubernetes version that the
+                        nodes run. For a pool without nodes it is Azure's.
                       maxLength: 256
                       type: string
                     vmSize:

@@ -241,8 +241,8 @@ spec:
             properties:
               conditions:
                 description: |-
-                  conditions are Ready, which is true when the credentials can be loaded, and Deleting.
-                  Entra ID's verdict on them shows on the clusters that use them.
+                  conditions are Ready and Deleting. Ready is false if the credentials cannot be loaded, or if Entra ID
+                  refused them when a cluster last signed in. Credentials that no cluster uses are not tried.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

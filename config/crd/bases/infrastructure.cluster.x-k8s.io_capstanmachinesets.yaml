@@ -29,7 +29,7 @@ spec:
     - jsonPath: .status.replicas
       name: Replicas
       type: integer
-    - jsonPath: .status.readyReplicas
+    - jsonPath: .status.availableReplicas
       name: Available
       type: integer
     - jsonPath: .status.upToDateReplicas
@@ -42,7 +42,7 @@ spec:
       name: Template
       priority: 1
       type: string
-    - jsonPath: .spec.placement
+    - jsonPath: .status.placement
       name: Placement
       priority: 1
       type: string
@@ -589,6 +589,11 @@ spec:
             default: {}
             description: status is what Capstan last saw of the set.
             properties:
+              availableReplicas:
+                description: availableReplicas counts the Machines that are Available,
+                  as the MachinePool does.
+                format: int32
+                type: integer
               capacity:
                 additionalProperties:
                   anyOf:
@@ -757,6 +762,13 @@ spec:
                   this status describes.
                 format: int64
                 type: integer
+              placement:
+                description: 'placement is how new machines are spread: as spec.placement
+                  says, or by its default.'
+                enum:
+                - AvailabilitySet
+                - Zones
+                type: string
               preservedMachines:
                 description: preservedMachines counts the machines that are kept for
                   debugging, failed or not.
