@@ -83,6 +83,9 @@ func TestAKSClusterUpgradeAndPower(t *testing.T) {
 		w.Patch(aksControlPlane, "", "spec: {powerState: Stopped}")
 		w.WaitCondition(aksControlPlane, "", "Ready", "True ManagedClusterStopped")
 		w.WaitCondition(aksControlPlane, "", "Available", "False ManagedClusterStopped")
+		stopped := w.Machines("-system")[0].Name
+		w.WaitCondition("Machine", stopped, "InfrastructureReady", "False ManagedClusterStopped")
+		w.WaitCondition("Machine", stopped, "Ready", "False")
 		w.Patch("AKSMachinePool", "-system", "spec: {nodeLabels: {step: two}}")
 		w.Scale("MachinePool", "-system", 2)
 		w.WaitCondition("AKSMachinePool", "-system", "Ready", "ManagedClusterStopped")

@@ -3,7 +3,9 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -81,13 +83,26 @@ func TestAKSPoolCountAndUpgrades(t *testing.T) {
 		require.Equal(t, "0", w.Field(w.AgentPoolID("burst"), "properties", "count"))
 	})
 
-	step(t, w, "a pool waits for the control plane, then follows it", func(t *testing.T, w *harness.World) {
+	step(t, w, "a pool waits for the control plane, then follows it as fast as a budget allows", func(t *testing.T, w *harness.World) {
+		// The budget holds the second node, so the first is upgraded.
+		machines := waitAKSPool(w, "-workers", 2)
+		held := slices.MaxFunc(machines, func(a, b clusterv1.Machine) int { return cmp.Compare(a.Name, b.Name) })
+		app := w.PinnedApp("held", held)
+		w.Behave(azuresim.Behaviour{DrainMinutes: 100000})
 		since := w.Mark()
 		w.Patch("MachinePool", "-workers", "spec: {template: {spec: {version: v1.34.2}}}")
 		w.WaitCondition(aksPool, "-workers", "Ready", "False WaitingForControlPlaneUpgrade", "1.34.1")
 		w.Patch("AKSControlPlane", "", "spec: {version: v1.34.2}")
 		w.WaitField(id, "1.34.2", "properties", "currentOrchestratorVersion")
+		w.WaitCondition(aksPool, "-workers", "RollingOut", "True UpgradeBlocked", app.Budget, app.PodNames()[0], "1 of ")
+		require.Subset(t, printed(w, aksPool, "-workers"), row{"Mode": "User", "Version": "v1.34.1", "Ready": "False", "Reason": "UpgradeBlocked"})
+		require.Equal(t, "v1.34.1", harness.Get[clusterv1.Machine](w, held.Name).Spec.Version)
+
+		app.DeleteBudget()
+		w.WaitCondition(aksPool, "-workers", "RollingOut", "False")
 		waitAKSPool(w, "-workers", 2)
+		require.Equal(t, "v1.34.2", printed(w, aksPool, "-workers")["Version"])
+		w.Behave(azuresim.Behaviour{})
 		writes := w.Writes("", "").After(since)
 		require.Len(t, writes.Accepted(), 2, writes.Lines())
 		require.Len(t, writes, 2, "writes collided")

@@ -64,7 +64,9 @@ func TestIdentityFaultsAreNamedAndRecoverWithoutARestart(t *testing.T) {
 	step(t, w, "a wrong secret gives Entra's code and is shown nowhere", func(t *testing.T, w *harness.World) {
 		require.NoError(t, w.Client.Create(w.Ctx, secret))
 		says(w, "False AuthenticationFailed", "AADSTS7000215")
-		shown, err := json.Marshal(harness.Get[infrav1.CapstanCluster](w, ""))
+		w.WaitCondition("CapstanIdentity", "", "Ready", "False AuthenticationFailed", "AADSTS7000215")
+		require.Regexp(t, "False +AuthenticationFailed", w.Kubectl("", "get", "capstanidentity", w.Name))
+		shown, err := json.Marshal([]client.Object{harness.Get[infrav1.CapstanCluster](w, ""), harness.Get[infrav1.CapstanIdentity](w, "")})
 		require.NoError(t, err)
 		require.NotContains(t, string(shown)+w.ManagerLog()+fmt.Sprint(w.Events()), wrong)
 	})
@@ -74,6 +76,7 @@ func TestIdentityFaultsAreNamedAndRecoverWithoutARestart(t *testing.T) {
 		corrected := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"stringData": {"clientSecret": %q}}`, right+"\n"))
 		require.NoError(t, w.Client.Patch(w.Ctx, secret, corrected))
 		says(w, "False AzureRefused", "RequestDisallowedByPolicy", "cost centre")
+		w.WaitCondition("CapstanIdentity", "", "Ready", "True")
 		w.Until("the tries to grow apart", func() bool {
 			tries := w.Writes("PUT", "")
 			return len(tries) > 1 && tries[len(tries)-1].Time.Sub(tries[len(tries)-2].Time) > 3*time.Second
