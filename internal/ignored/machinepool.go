@@ -7,6 +7,7 @@ import (
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
 )
 
@@ -23,7 +24,7 @@ func InMachinePool(pool *clusterv1.MachinePool) []string {
 	const in = "MachinePool spec.template.spec."
 	spec, domains := pool.Spec.Template.Spec, pool.Spec.FailureDomains
 	found.add(ptr.Deref(spec.Deletion.NodeDrainTimeoutSeconds, 0) != 0,
-		in+"deletion.nodeDrainTimeoutSeconds: set this object's spec.deletion.podDisruptionBudgets to IgnoreAfter")
+		in+"deletion.nodeDrainTimeoutSeconds: set the AKSMachinePool's or CapstanMachineSet's spec.deletion.podDisruptionBudgets to IgnoreAfter")
 	found.add(ptr.Deref(spec.Deletion.NodeVolumeDetachTimeoutSeconds, 0) != 0,
 		in+"deletion.nodeVolumeDetachTimeoutSeconds: put the annotation %s in spec.template.metadata to skip that wait",
 		clusterv1.ExcludeWaitForNodeVolumeDetachAnnotation)
@@ -56,5 +57,12 @@ func InAKSPool(pool *clusterv1.MachinePool, spec aks.PoolSpec, newest *aks.Pool)
 			"To replace it with one in other zones, put them in the machine shape", newest.Name, newest.Zones)
 	}
 	found.add(spec.Deallocates() || (newest != nil && newest.Deallocates()), Deallocate)
+	return found
+}
+
+// InAKSPoolTemplate finds what a ClusterClass cannot give its AKS pools.
+func InAKSPoolTemplate(spec infrav1.AKSMachinePoolSpec) []string {
+	var found findings
+	found.add(len(spec.ProviderIDList) > 0, "spec.template.spec.providerIDList: Capstan writes each pool's own")
 	return found
 }

@@ -144,6 +144,11 @@ func (p *ClusterPlan) chooseVersion() {
 	}
 }
 
+// LongTerm reports whether the cluster has long-term support, under which an upgrade may skip minors.
+func (c *Cluster) LongTerm() bool {
+	return value(c.model.Properties.SupportPlan) == armcontainerservice.KubernetesSupportPlanAKSLongTermSupport
+}
+
 func (p ClusterPlan) longTerm() bool {
 	return value(p.body.Properties.SupportPlan) == armcontainerservice.KubernetesSupportPlanAKSLongTermSupport
 }

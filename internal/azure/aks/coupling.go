@@ -52,6 +52,11 @@ type CouplingError struct{ conflict string }
 
 func (e *CouplingError) Error() string { return e.conflict }
 
+// ForCluster says what comes of the conflict for a managed cluster.
+func (e *CouplingError) ForCluster() string {
+	return "AKS would refuse the settings, so none is sent: " + e.conflict
+}
+
 // broken reports whether a request breaks the rule, given the resource before it.
 func (c coupling) broken(before, request parsed) bool {
 	holds := func(t term) bool {

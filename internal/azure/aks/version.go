@@ -32,6 +32,23 @@ func SkippedMinors(running, wanted string) []string {
 	return skipped
 }
 
+// DescribeSkip words the way from the version that runs, through the skipped minors, to the wanted one.
+func DescribeSkip(running string, skipped []string, wanted string) string {
+	return fmt.Sprintf("AKS does not go from v%s to that version in one step: set spec.version to %s, then %s", running, strings.Join(skipped, ", then "), wanted)
+}
+
+// ReviewDowngrade words an edit of a manifest's version that asks for less than runs. A manifest that AKS's own
+// upgrades have left behind asks for no downgrade, and nor does one that calls off an upgrade within the running minor.
+func ReviewDowngrade(running, was, wanted string) []string {
+	running = AzureVersion(running)
+	lowered := AzureVersion(was) != AzureVersion(wanted) && !Newer(wanted, was)
+	satisfied := !Newer(running, wanted) || strings.HasPrefix(running, AzureVersion(wanted)+".")
+	if !lowered || satisfied || (Newer(was, running) && minorOf(wanted) == minorOf(running)) {
+		return nil
+	}
+	return []string{fmt.Sprintf("AKS cannot downgrade to %s, so it stays at v%s: restore the version", wanted, running)}
+}
+
 // minorOf returns 1.34 for 1.34.2, or nothing for what is no version.
 func minorOf(v string) string {
 	parsed, err := version.ParseGeneric(v)
