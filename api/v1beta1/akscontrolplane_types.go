@@ -2,6 +2,7 @@ package v1beta1
 
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
@@ -139,6 +140,13 @@ type AKSControlPlaneStatus struct {
 	// built again from the manifests would lack it. The command capstan import prints it.
 	// +optional
 	Undeclared AKSUndeclared `json:"undeclared,omitempty,omitzero"`
+
+	// observedSettings is a part of the managed cluster, as Azure spells it: the settings that Azure fixes or that
+	// others depend on, the version, and the System pools. The warnings at apply compare a manifest with it.
+	// +optional
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +kubebuilder:validation:Type=object
+	ObservedSettings *runtime.RawExtension `json:"observedSettings,omitempty"`
 }
 
 // AKSUndeclared names parts of a managed cluster. It holds no values.

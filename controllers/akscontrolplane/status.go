@@ -150,6 +150,7 @@ func setObserved(controlPlane *infrav1.AKSControlPlane, live *aks.Cluster) {
 	status := &controlPlane.Status
 	status.ID, status.ProvisioningState, status.PowerState = live.ID, live.ProvisioningState, live.Power
 	status.NodeResourceGroup, status.OIDCIssuerURL, status.Identities = live.NodeResourceGroup, live.OIDCIssuerURL, live.Identities
+	status.ObservedSettings = live.ObservedSettings()
 }
 
 func forgetObserved(controlPlane *infrav1.AKSControlPlane) {

@@ -863,6 +863,12 @@ spec:
                   describes.
                 format: int64
                 type: integer
+              observedSettings:
+                description: |-
+                  observedSettings is a part of the managed cluster, as Azure spells it: the settings that Azure fixes or that
+                  others depend on, the version, and the System pools. The warnings at apply compare a manifest with it.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               oidcIssuerURL:
                 description: oidcIssuerURL is the issuer to name in federated credentials
                   for workload identity.
