@@ -45,7 +45,7 @@ func (r *Reconciler) report(s *scope, err error) (ctrl.Result, error) {
 		err = controller.Blockedf(infrav1.ClusterPatchInvalidReason, "%v", err)
 	}
 	if conflict, found := errors.AsType[*aks.CouplingError](err); found {
-		err = controller.Blockedf(infrav1.SettingsConflictReason, "AKS would refuse the settings, so none is sent: %v", conflict)
+		err = controller.Blockedf(infrav1.SettingsConflictReason, "%s", conflict.ForCluster())
 	}
 	if behind, found := errors.AsType[*aks.PoolsBehindError](err); found {
 		err = controller.Blockedf(infrav1.WaitingForPoolVersionsReason, "%v", behind)

@@ -96,7 +96,7 @@ func (r *Reconciler) send(ctx context.Context, s *scope, managed *managedCluster
 		return err
 	}
 	if len(plan.Kept) > 0 {
-		r.Recorder.Eventf(controlPlane, corev1.EventTypeWarning, "SettingKept", "Azure cannot undo these settings, so they stay: %s", fieldList(plan.Kept))
+		r.Recorder.Event(controlPlane, corev1.EventTypeWarning, "SettingKept", aks.DescribeKept(plan.Kept))
 	}
 	if len(plan.Changes) == 0 && !managed.live.Failed() {
 		managed.account.Session.ResetBackOff(managed.live.ID)
@@ -184,7 +184,7 @@ func (c comparison) outOfReach(managed *managedCluster) error {
 		return err
 	}
 	if fixed := fixedDifferences(managed, c.plan); len(fixed) > 0 {
-		return controller.Blockedf(infrav1.ClusterSettingFixedReason, "Azure cannot change these on an existing cluster, so restore them in the manifest: %s", strings.Join(fixed, "; "))
+		return controller.Blockedf(infrav1.ClusterSettingFixedReason, "%s", aks.DescribeFixed(fixed))
 	}
 	return nil
 }

@@ -50,8 +50,7 @@ func upgradeOutOfReach(managed *managedCluster, spec aks.ClusterSpec, plan aks.C
 	case len(plan.SkippedMinors) > 0 && offerErr != nil && !azure.Forbidden(offerErr):
 		return offerErr
 	case len(plan.SkippedMinors) > 0:
-		return controller.Blockedf(infrav1.MinorVersionSkippedReason, "AKS does not go from v%s to that version in one step: set spec.version to %s, then %s",
-			managed.live.Version, strings.Join(plan.SkippedMinors, ", then "), spec.Version)
+		return controller.Blockedf(infrav1.MinorVersionSkippedReason, "%s", aks.DescribeSkip(managed.live.Version, plan.SkippedMinors, spec.Version))
 	case plan.NotOffered:
 		return controller.Blockedf(infrav1.VersionNotOfferedReason, "AKS offers no upgrade from v%s to %s. The newest that it offers of each minor version: %s",
 			managed.live.Version, spec.Version, cmp.Or(strings.Join(spec.Offer.Newest(), ", "), "none"))

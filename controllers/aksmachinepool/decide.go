@@ -51,7 +51,7 @@ func refusedHere(t target, seen snapshot, shape string) string {
 		}
 	}
 	if t.spec.Shape != nil && aks.IsWindows(*t.spec.Shape) && !seen.cluster.Windows {
-		return "AKS takes a Windows pool only in a cluster that was created with the AKSControlPlane's spec.windows"
+		return agentpool.NoWindowsMessage
 	}
 	return ""
 }

@@ -1,14 +1,12 @@
 package capstancluster
 
 import (
-	"fmt"
-	"net/netip"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/controller"
+	"github.com/capstan-provider/capstan/internal/ignored"
 )
 
 func invalidf(format string, args ...any) error {
@@ -25,7 +23,7 @@ func admit(cluster *infrav1.CapstanCluster, owner *clusterv1.Cluster, plane cont
 	case isNew && len(ipv6) > 0:
 		return invalidf("%s. Remove it, or use AKS", ipv6[0])
 	case hasRules && !onVMs(cluster, owner):
-		return invalidf("AKS keeps a security group of its own: remove network.managed.nodeSubnet.securityRules, or give the Cluster another control plane")
+		return invalidf(ignored.SecurityRulesOnAKS)
 	}
 	// A subnet that is in use gets a security group only when asked, since that could close what is open.
 	if hosted(cluster, owner) && (isNew || hasRules) {
@@ -40,22 +38,9 @@ func hasNodeRules(spec infrav1.CapstanClusterSpec) bool {
 	return spec.Network != nil && spec.Network.Managed != nil && len(spec.Network.Managed.NodeSubnet.SecurityRules) > 0
 }
 
-func ipv6Findings(cluster *infrav1.CapstanCluster, owner *clusterv1.Cluster) (findings []string) {
+func ipv6Findings(cluster *infrav1.CapstanCluster, owner *clusterv1.Cluster) []string {
 	if !onVMs(cluster, owner) {
 		return nil
 	}
-	const format = "Cluster spec.%s: %s is IPv6, and Capstan's VMs, networks and load balancers have only IPv4"
-	check := func(field string, blocks []string) {
-		for _, block := range blocks {
-			if prefix, err := netip.ParsePrefix(block); err == nil && prefix.Addr().Is6() {
-				findings = append(findings, fmt.Sprintf(format, field, block))
-			}
-		}
-	}
-	check("clusterNetwork.pods", owner.Spec.ClusterNetwork.Pods.CIDRBlocks)
-	check("clusterNetwork.services", owner.Spec.ClusterNetwork.Services.CIDRBlocks)
-	if address, err := netip.ParseAddr(owner.Spec.ControlPlaneEndpoint.Host); err == nil && address.Is6() {
-		findings = append(findings, fmt.Sprintf(format, "controlPlaneEndpoint", address))
-	}
-	return findings
+	return ignored.IPv6(owner)
 }

@@ -35,10 +35,8 @@ func settlePorts(cluster *infrav1.CapstanCluster, owner *clusterv1.Cluster, plan
 	case plane.initPort != 0 && !controlPlaneHasRun(cluster, owner):
 		ports.Backend = plane.initPort
 	}
-	for _, additional := range server.AdditionalPorts {
-		if additional.Port == ports.Frontend || additional.Port == ports.Backend {
-			return invalidf("apiServer.additionalPorts %s: %d is the API server's own port: remove it", additional.Name, additional.Port)
-		}
+	if err := ports.CheckAdditional(server); err != nil {
+		return invalidf("%v", err)
 	}
 	ports.Store(cluster)
 	return nil

@@ -56,6 +56,8 @@ type scope struct {
 	want        machineset.Revision
 	// defaultsErr is why want lacks defaults that it needs.
 	defaultsErr error
+	// template is nil if the shape is inline, or the template is missing.
+	template *infrav1.TemplatedMachineSpec
 	// metadata is what the template puts on each machine.
 	metadata clusterv1.ObjectMeta
 	machines poolmachine.Machines[*infrav1.CapstanMachine]
@@ -155,6 +157,7 @@ func (r *Reconciler) readTemplate(ctx context.Context, s *scope) error {
 	shape := s.Object.Spec.Machine
 	if shape == nil && available.Status == metav1.ConditionTrue {
 		shape, s.metadata = &template.Spec.Template.Spec.CapstanMachineShape, template.Spec.Template.ObjectMeta
+		s.template = &template.Spec.Template.Spec
 	}
 	s.want = machineset.RevisionOf(s.Object, s.machinePool, shape)
 	return err

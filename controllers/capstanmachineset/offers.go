@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/utils/ptr"
-
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/account"
 	"github.com/capstan-provider/capstan/internal/azure"
@@ -79,9 +77,7 @@ func (s *scope) checkOffer(ctx context.Context, acct *account.Account, offer mac
 // reportIgnored names a useless fallback before the day that it is needed. While Azure cannot say, the last report stands.
 func (r *Reconciler) reportIgnored(ctx context.Context, s *scope) {
 	fields, fallback, shape := ignored.InMachinePool(s.machinePool), s.Object.Spec.Fallback, s.want.Shape
-	if shape != nil && shape.Spot == nil && ptr.Deref(fallback.OnDemand, false) {
-		fields = append(fields, "spec.fallback.onDemand: the machines are not Spot VMs")
-	}
+	fields = append(fields, ignored.InMachineSet(s.Object.Spec.TemplatedMachineSetSpec, s.template)...)
 	if shape != nil && len(fallback.VMSizes) > 0 {
 		found := r.learnOffers(ctx, s)
 		if azure.AsError(found.err) != nil {

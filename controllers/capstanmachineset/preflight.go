@@ -21,10 +21,8 @@ import (
 
 // preflight returns the bootstrap Secret for new machines, or why none can be made. It asks nothing of Azure.
 func (r *Reconciler) preflight(ctx context.Context, s *scope) (secretName string, problem error) {
-	if s.state.Replicas > machineset.MaxReplicas {
-		return "", controller.Blockedf(infrav1.TooManyReplicasReason,
-			"MachinePool %s asks for %d replicas and a set holds at most %d, so no machine is made: correct replicas, or split the pool",
-			s.machinePool.Name, s.state.Replicas, machineset.MaxReplicas)
+	if err := machineset.CheckReplicas(s.machinePool.Name, s.state.Replicas); err != nil {
+		return "", controller.Blockedf(infrav1.TooManyReplicasReason, "%v", err)
 	}
 	if s.want.Shape == nil {
 		return "", controller.Waitingf(infrav1.SetWaitingForTemplateReason,

@@ -26,7 +26,7 @@ func (d *decision) explainPool(pool *Pool, step Step, size int32) {
 	case pool.Upgrading() || step.UpgradeImage || (step.Update != nil && step.Update.Version != ""):
 		explain(infrav1.AgentPoolUpgradingReason, "Agent pool %s is being upgraded")
 	case d.demotesLastSystemPool(pool):
-		explain(infrav1.LastSystemPoolReason, "Agent pool %s is the last System pool, so its settings wait: add another, or set mode: System")
+		explain(infrav1.LastSystemPoolReason, LastSystemPoolFormat)
 	case pool.deleting() > 0 && len(step.Drain) == 0:
 		explain(infrav1.LastSystemNodeReason, "The last node of System pool %s waits for another to be Ready")
 	case pool.deleting() > 0 || len(step.DeleteMachines) > 0:
@@ -40,7 +40,7 @@ func (d *decision) explainPool(pool *Pool, step Step, size int32) {
 	case d.ClusterBusy && d.awaitsCluster(pool, size):
 		explain(infrav1.AzureBusyReason, "Changes to agent pool %s wait for an operation on the cluster to end")
 	case pool.System && d.Replicas == 0 && !d.followsAzure(pool):
-		explain(infrav1.AgentPoolInvalidReason, "System pool %s keeps one node: set the MachinePool's replicas to 1 or more")
+		explain(infrav1.AgentPoolInvalidReason, KeepsOneNodeFormat)
 	case pool.ready() < size:
 		d.plan.explain(infrav1.AKSNodesNotReadyReason, fmt.Sprintf("%d of %d nodes are Ready%s", pool.ready(), size, unready(pool)))
 	case d.wantsImage(pool):

@@ -2,7 +2,6 @@ package agentpool
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"strings"
 
@@ -25,8 +24,7 @@ func (d *decision) versionFrom(floor string) (version string, allowed bool) {
 }
 
 func (d *decision) waitForControlPlane() {
-	d.plan.explain(infrav1.WaitingForControlPlaneUpgradeReason, fmt.Sprintf(
-		"Version %s waits for the control plane, which runs %s: pools never lead it", d.Version, d.ControlPlaneVersion))
+	d.plan.explain(infrav1.WaitingForControlPlaneUpgradeReason, DescribeLead(d.Version, d.ControlPlaneVersion))
 }
 
 func (d *decision) wantsImage(pool *Pool) bool { return ImageOlder(pool.NodeImage, d.MinimumNodeImage) }
