@@ -3,3 +3,5 @@ kind: Kustomization
 resources:
   - manifests.yaml
   - service.yaml
+patches:
+  - path: conditions.yaml

@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
@@ -18,16 +17,8 @@ import (
 
 // The controller repeats their checks, so an apply goes ahead without them.
 // +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-aksmachinepool,mutating=false,failurePolicy=ignore,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=aksmachinepools,verbs=create;update,versions=v1beta1,name=aksmachinepool.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
-// +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-aksmachinetemplate,mutating=false,failurePolicy=ignore,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=aksmachinetemplates,verbs=create,versions=v1beta1,name=aksmachinetemplate.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
-
-func init() {
-	register(func(mgr ctrl.Manager) error {
-		return errors.Join(
-			ctrl.NewWebhookManagedBy(mgr, &infrav1.AKSMachinePool{}).WithValidator(aksPoolPlanner{reader: mgr.GetAPIReader()}).Complete(),
-			ctrl.NewWebhookManagedBy(mgr, &infrav1.AKSMachineTemplate{}).WithValidator(aksTemplatePlanner{reader: mgr.GetClient()}).Complete(),
-		)
-	})
-}
+// +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-aksmachinetemplate,mutating=false,failurePolicy=ignore,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=aksmachinetemplates,verbs=create;update,versions=v1beta1,name=aksmachinetemplate.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
+// +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-aksmachinepooltemplate,mutating=false,failurePolicy=ignore,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=aksmachinepooltemplates,verbs=create;update,versions=v1beta1,name=aksmachinepooltemplate.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
 
 // aksPoolPlanner refuses a bad patch, and says what an update of a pool will do to its nodes.
 // The controller checks the patch too, since this may be skipped.
@@ -37,7 +28,16 @@ func (aksPoolPlanner) ValidateCreate(ctx context.Context, pool *infrav1.AKSMachi
 	if _, err := poolSize.ValidateCreate(ctx, pool); err != nil {
 		return nil, err
 	}
-	return deallocation(infrav1.AKSMachinePoolSpec{}, pool.Spec), aks.PoolSpec{Spec: pool.Spec, Shape: pool.Spec.Machine}.Validate()
+	return deallocation(infrav1.AKSMachinePoolSpec{}, pool.Spec), patchFault(aks.PoolSpec{Spec: pool.Spec, Shape: pool.Spec.Machine})
+}
+
+// patchFault is the one fault of a pool that every release has refused. The others get a warning.
+func patchFault(spec aks.PoolSpec) error {
+	err := spec.Validate()
+	if _, inPatch := errors.AsType[*aks.PatchError](err); inPatch {
+		return err
+	}
+	return nil
 }
 
 func deallocation(was, is infrav1.AKSMachinePoolSpec) admission.Warnings {
@@ -59,7 +59,7 @@ func (p aksPoolPlanner) ValidateUpdate(ctx context.Context, before, after *infra
 	reshaped := was.TemplateRef != is.TemplateRef || !equality.Semantic.DeepEqual(was.Machine, is.Machine)
 	if reshaped || !equality.Semantic.DeepEqual(was.Patch, is.Patch) {
 		changed := withoutStoredPatches(was, is)
-		if err := (aks.PoolSpec{Spec: changed, Shape: changed.Machine}).Validate(); err != nil {
+		if err := patchFault(aks.PoolSpec{Spec: changed, Shape: changed.Machine}); err != nil {
 			return nil, err
 		}
 	}
@@ -92,7 +92,7 @@ type aksTemplatePlanner struct{ reader client.Reader }
 
 func (p aksTemplatePlanner) ValidateCreate(ctx context.Context, template *infrav1.AKSMachineTemplate) (admission.Warnings, error) {
 	shape := &template.Spec.Template.Spec
-	if err := (aks.PoolSpec{Shape: shape}).Validate(); err != nil {
+	if err := patchFault(aks.PoolSpec{Shape: shape}); err != nil {
 		return nil, err
 	}
 	pools := &infrav1.AKSMachinePoolList{}

@@ -2,13 +2,11 @@ package webhooks
 
 import (
 	"context"
-	"errors"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/cluster-api/util/topology"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
@@ -16,15 +14,8 @@ import (
 
 // +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-capstanmachinetemplate,mutating=false,failurePolicy=fail,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=capstanmachinetemplates,verbs=update,versions=v1beta1,name=capstanmachinetemplate.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
 // +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-capstanmachine,mutating=false,failurePolicy=ignore,timeoutSeconds=2,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=capstanmachines,verbs=update,versions=v1beta1,name=capstanmachine.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
-
-func init() {
-	register(func(mgr ctrl.Manager) error {
-		return errors.Join(
-			ctrl.NewWebhookManagedBy(mgr, &infrav1.CapstanMachineTemplate{}).WithValidator(capstanMachineTemplateValidator{}).Complete(),
-			ctrl.NewWebhookManagedBy(mgr, &infrav1.CapstanMachine{}).WithValidator(capstanMachineValidator{}).Complete(),
-		)
-	})
-}
+// +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-capstanmachinetemplate,mutating=false,failurePolicy=ignore,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=capstanmachinetemplates,verbs=create,versions=v1beta1,name=new-capstanmachinetemplate.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
+// +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-capstanmachine,mutating=false,failurePolicy=ignore,timeoutSeconds=2,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=capstanmachines,verbs=create,versions=v1beta1,name=new-capstanmachine.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
 
 // capstanMachineTemplateValidator keeps templates immutable. CEL cannot, since the rule must yield
 // to the dry runs with which a ClusterClass finds out whether a template has to be replaced.

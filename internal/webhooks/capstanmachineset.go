@@ -9,7 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
@@ -21,12 +20,7 @@ import (
 
 // It warns, and checks sizes that the controller checks too, so an apply goes ahead without it.
 // +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-capstanmachineset,mutating=false,failurePolicy=ignore,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=capstanmachinesets,verbs=create;update,versions=v1beta1,name=capstanmachineset.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
-
-func init() {
-	register(func(mgr ctrl.Manager) error {
-		return ctrl.NewWebhookManagedBy(mgr, &infrav1.CapstanMachineSet{}).WithValidator(machineSetPlanner{reader: mgr.GetAPIReader()}).Complete()
-	})
-}
+// +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-capstanmachinesettemplate,mutating=false,failurePolicy=ignore,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=capstanmachinesettemplates,verbs=create;update,versions=v1beta1,name=capstanmachinesettemplate.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
 
 // machineSetPlanner says what an update of a set will do to its nodes.
 type machineSetPlanner struct{ reader client.Reader }

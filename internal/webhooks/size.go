@@ -2,12 +2,10 @@ package webhooks
 
 import (
 	"context"
-	"errors"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
@@ -16,23 +14,6 @@ import (
 )
 
 // CEL cannot see into a patch. The controllers check sizes too, so an apply goes ahead without these.
-// +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-akscontrolplane,mutating=false,failurePolicy=ignore,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=akscontrolplanes,verbs=create;update,versions=v1beta1,name=akscontrolplane.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
-// +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-akscontrolplanetemplate,mutating=false,failurePolicy=ignore,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=akscontrolplanetemplates,verbs=create;update,versions=v1beta1,name=akscontrolplanetemplate.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
-// +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-aksmachinepooltemplate,mutating=false,failurePolicy=ignore,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=aksmachinepooltemplates,verbs=create;update,versions=v1beta1,name=aksmachinepooltemplate.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
-// +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-capstanmachinesettemplate,mutating=false,failurePolicy=ignore,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=capstanmachinesettemplates,verbs=create;update,versions=v1beta1,name=capstanmachinesettemplate.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
-// +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-capstanmachinetemplate,mutating=false,failurePolicy=ignore,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=capstanmachinetemplates,verbs=create,versions=v1beta1,name=new-capstanmachinetemplate.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
-
-func init() {
-	register(func(mgr ctrl.Manager) error {
-		return errors.Join(
-			ctrl.NewWebhookManagedBy(mgr, &infrav1.AKSControlPlane{}).WithValidator(controlPlaneSize).Complete(),
-			ctrl.NewWebhookManagedBy(mgr, &infrav1.AKSControlPlaneTemplate{}).WithValidator(controlPlaneTemplateSize).Complete(),
-			ctrl.NewWebhookManagedBy(mgr, &infrav1.AKSMachinePoolTemplate{}).WithValidator(poolTemplateSize).Complete(),
-			ctrl.NewWebhookManagedBy(mgr, &infrav1.CapstanMachineSetTemplate{}).WithValidator(setTemplateSize).Complete(),
-		)
-	})
-}
-
 var (
 	controlPlaneSize = sizeLimit[*infrav1.AKSControlPlane](func(c *infrav1.AKSControlPlane) measured {
 		return measureCluster(c.Spec.AKSClusterSettings, c.Annotations)
