@@ -117,6 +117,8 @@ func TestAKSClusterLife(t *testing.T) {
 		assert.Equal(t, "added", w.Field(w.ManagedClusterID(), "tags", "policy"))
 	})
 
+	step(t, w, "an apply warns of what will not be carried out", dryRunsOfAKS)
+
 	step(t, w, "a misspelt patch and a fixed setting are named and not sent", func(t *testing.T, w *harness.World) {
 		mark := w.Mark()
 		w.Patch(aksControlPlane, "", "spec: {patch: {properties: {workloadAutoScalerProfile: {keda: {enable: true}}}}}")

@@ -126,6 +126,7 @@ spec:
 		assert.Equal(t, policy, policyOf(w, "batch"))
 		assert.Equal(t, "25% 25%", w.Kubectl("", "get", "aksmachinepools", "-o", "jsonpath={..spec.replacement.maxSurge}"))
 	})
+	step(t, w, "an apply warns of what the class cannot change", func(t *testing.T, w *harness.World) { dryRunsOfAClass(t, w, manifest) })
 	step(t, w, "a misspelt field is named", func(_ *testing.T, w *harness.World) {
 		w.Apply(withVariables(w, manifest, "autoUpgrade: {chanel: patch}").Only("Cluster", ""))
 		w.WaitCondition("Cluster", "", clusterv1.ClusterTopologyReconciledCondition, "False", "chanel")
