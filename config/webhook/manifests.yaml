@@ -124,7 +124,6 @@ webhooks:
     resources:
     - capstanclusters
   sideEffects: None
-  timeoutSeconds: 5
 - admissionReviewVersions:
   - v1
   clientConfig:
@@ -145,7 +144,6 @@ webhooks:
     resources:
     - capstanclustertemplates
   sideEffects: None
-  timeoutSeconds: 5
 - admissionReviewVersions:
   - v1
   clientConfig:
@@ -245,7 +243,6 @@ webhooks:
     resources:
     - clusters
   sideEffects: None
-  timeoutSeconds: 5
 - admissionReviewVersions:
   - v1
   clientConfig:
@@ -266,7 +263,6 @@ webhooks:
     resources:
     - machinepools
   sideEffects: None
-  timeoutSeconds: 5
 - admissionReviewVersions:
   - v1
   clientConfig:
@@ -286,7 +282,6 @@ webhooks:
     resources:
     - capstanmachines
   sideEffects: None
-  timeoutSeconds: 2
 - admissionReviewVersions:
   - v1
   clientConfig:

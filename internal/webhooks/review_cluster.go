@@ -20,10 +20,10 @@ import (
 	"github.com/capstan-provider/capstan/internal/ignored"
 )
 
-// +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-capstancluster,mutating=false,failurePolicy=ignore,timeoutSeconds=5,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=capstanclusters,verbs=create;update,versions=v1beta1,name=capstancluster.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
-// +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-capstanclustertemplate,mutating=false,failurePolicy=ignore,timeoutSeconds=5,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=capstanclustertemplates,verbs=create;update,versions=v1beta1,name=capstanclustertemplate.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
+// +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-capstancluster,mutating=false,failurePolicy=ignore,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=capstanclusters,verbs=create;update,versions=v1beta1,name=capstancluster.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
+// +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-capstanclustertemplate,mutating=false,failurePolicy=ignore,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=capstanclustertemplates,verbs=create;update,versions=v1beta1,name=capstanclustertemplate.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
 // config/webhook/conditions.yaml keeps other providers' Clusters away from this one.
-// +kubebuilder:webhook:path=/validate-cluster-x-k8s-io-v1beta2-cluster,mutating=false,failurePolicy=ignore,timeoutSeconds=5,sideEffects=None,groups=cluster.x-k8s.io,resources=clusters,verbs=create;update,versions=v1beta2,name=cluster.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
+// +kubebuilder:webhook:path=/validate-cluster-x-k8s-io-v1beta2-cluster,mutating=false,failurePolicy=ignore,sideEffects=None,groups=cluster.x-k8s.io,resources=clusters,verbs=create;update,versions=v1beta2,name=cluster.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
 
 // maxTrials bounds the requests that one edit of a template causes.
 const maxTrials = 10

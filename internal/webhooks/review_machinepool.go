@@ -20,7 +20,7 @@ import (
 )
 
 // config/webhook/conditions.yaml keeps other providers' MachinePools away from it.
-// +kubebuilder:webhook:path=/validate-cluster-x-k8s-io-v1beta2-machinepool,mutating=false,failurePolicy=ignore,timeoutSeconds=5,sideEffects=None,groups=cluster.x-k8s.io,resources=machinepools,verbs=create;update,versions=v1beta2,name=machinepool.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
+// +kubebuilder:webhook:path=/validate-cluster-x-k8s-io-v1beta2-machinepool,mutating=false,failurePolicy=ignore,sideEffects=None,groups=cluster.x-k8s.io,resources=machinepools,verbs=create;update,versions=v1beta2,name=machinepool.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
 
 // bookkeepingOfMachinePool reports a change of only what Cluster API copies from the pool and the bootstrap config.
 func bookkeepingOfMachinePool(before, after *clusterv1.MachinePool) bool {
