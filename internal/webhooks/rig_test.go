@@ -53,9 +53,10 @@ func (r *rig) patched(id, patch string) *unstructured.Unstructured {
 		kind, name, _ := strings.Cut(id, " ")
 		object = &unstructured.Unstructured{}
 		object.SetAPIVersion("infrastructure.cluster.x-k8s.io/v1beta1")
-		if kind == "Cluster" || kind == "ClusterClass" || kind == "MachinePool" {
+		switch kind {
+		case "Cluster", "ClusterClass", "MachinePool":
 			object.SetAPIVersion("cluster.x-k8s.io/v1beta2")
-		} else if kind == "Namespace" {
+		case "Namespace":
 			object.SetAPIVersion("v1")
 		}
 		object.SetKind(kind)
