@@ -45,7 +45,7 @@ func (r *Reconciler) report(s *scope, err error) (ctrl.Result, error) {
 		err = controller.Blockedf(infrav1.ClusterPatchInvalidReason, "%v", err)
 	}
 	if conflict, found := errors.AsType[*aks.CouplingError](err); found {
-		err = controller.Blockedf(infrav1.SettingsConflictReason, "AKS would refuse the settings, so none is sent: %v", conflict)
+		err = controller.Blockedf(infrav1.SettingsConflictReason, "%s", conflict.ForCluster())
 	}
 	if behind, found := errors.AsType[*aks.PoolsBehindError](err); found {
 		err = controller.Blockedf(infrav1.WaitingForPoolVersionsReason, "%v", behind)
@@ -171,6 +171,7 @@ func setObserved(controlPlane *infrav1.AKSControlPlane, live *aks.Cluster) {
 	status := &controlPlane.Status
 	status.ID, status.ProvisioningState, status.PowerState = live.ID, live.ProvisioningState, live.Power
 	status.NodeResourceGroup, status.OIDCIssuerURL, status.Identities = live.NodeResourceGroup, live.OIDCIssuerURL, live.Identities
+	status.ObservedSettings = live.ObservedSettings()
 }
 
 func forgetObserved(controlPlane *infrav1.AKSControlPlane) {
