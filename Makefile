@@ -6,7 +6,8 @@ TOOLS := go run ./test/tools install
 GO_BUILD := go build -ldflags='-s -w'
 # The modules in test/neighbours only pin programs, and have no code.
 MODULES := . test/conformance
-GENERATED := api/v1beta1/zz_generated.deepcopy.go config/crd config/rbac/role.yaml config/webhook/manifests.yaml docs/api.md docs/conditions.md templates/addons-*.yaml
+GENERATED := api/v1beta1/zz_generated.deepcopy.go config/crd config/rbac/role.yaml config/webhook/manifests.yaml docs/api.md docs/conditions.md \
+	internal/trouble/zz_generated.reasons.go config/monitoring/alerts.yaml templates/gitops/argocd/health.yaml templates/addons-*.yaml
 
 # RUN picks end-to-end tests by name, as go test -run does. PARALLEL is how many run at once.
 RUN ?= .
@@ -62,7 +63,7 @@ vet: ## Type-check all code with go vet.
 	for module in $(MODULES); do go vet -C $$module -tags e2e ./...; done
 
 .PHONY: generate
-generate: ## Regenerate deep copies, CRDs, RBAC, the webhook configuration, the reference pages and the add-ons' manifests.
+generate: ## Regenerate deep copies, CRDs, RBAC, the webhook configuration, the reference pages, the lists of reasons and the add-ons' manifests.
 	test -x bin/controller-gen || $(TOOLS) controller-gen
 	bin/controller-gen object crd paths=./api/... output:crd:dir=config/crd/bases
 	bin/controller-gen rbac:roleName=manager-role webhook paths='{.,./controllers/...,./internal/...}'

@@ -52,10 +52,10 @@ func Setup(ctx context.Context, mgr ctrl.Manager, settings manager.Settings, con
 		store    = &preserve.Store{Client: kube, Clusters: clusters, Recorder: recorder, Clock: now}
 	)
 	frame := func() *controller.Frame {
-		return &controller.Frame{Settings: settings.Settings, Client: kube, Clock: now}
+		return &controller.Frame{Settings: settings.Settings, Client: kube, Clock: now, Recorder: recorder}
 	}
 	secondary := func() *controller.Frame {
-		return &controller.Frame{Settings: settings.Settings, Client: kube, Clock: now, Secondary: true}
+		return &controller.Frame{Settings: settings.Settings, Client: kube, Clock: now, Recorder: recorder, Secondary: true}
 	}
 	objects := metrics.Objects{Reader: kube, Clock: now, Serves: frame().Serves}
 	if err := errors.Join(ctrlmetrics.Registry.Register(objects), metrics.ForgetDeletedClusters(ctx, mgr.GetCache())); err != nil {

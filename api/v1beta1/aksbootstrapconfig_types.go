@@ -17,6 +17,8 @@ type AKSBootstrapConfigStatus struct {
 	// +kubebuilder:validation:MaxItems=32
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 
+	TroubleStatus `json:",inline"`
+
 	// observedGeneration is the generation that this status describes.
 	// +optional
 	// +kubebuilder:default=-1

@@ -40,6 +40,8 @@ type AKSMachineStatus struct {
 	// +kubebuilder:validation:MaxItems=32
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 
+	TroubleStatus `json:",inline"`
+
 	// initialization tells Cluster API that the node exists.
 	// +optional
 	Initialization Initialization `json:"initialization,omitempty,omitzero"`

@@ -224,6 +224,8 @@ type AKSMachinePoolStatus struct {
 	// +kubebuilder:validation:MaxItems=32
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 
+	TroubleStatus `json:",inline"`
+
 	// initialization tells Cluster API that the pool has existed.
 	// +optional
 	Initialization Initialization `json:"initialization,omitempty,omitzero"`

@@ -163,6 +163,8 @@ type CapstanIdentityStatus struct {
 	// +kubebuilder:validation:MaxItems=32
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 
+	TroubleStatus `json:",inline"`
+
 	// observedGeneration is the generation that this status describes.
 	// +optional
 	// +kubebuilder:default=-1

@@ -120,6 +120,8 @@ type CapstanMachineSetStatus struct {
 	// +kubebuilder:validation:MaxItems=32
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 
+	TroubleStatus `json:",inline"`
+
 	// observedGeneration is the generation of the spec that this status describes.
 	// +optional
 	// +kubebuilder:default=-1

@@ -64,6 +64,8 @@ type CapstanRemediationStatus struct {
 	// +kubebuilder:validation:MaxItems=32
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 
+	TroubleStatus `json:",inline"`
+
 	// observedGeneration is the generation of the spec that this status describes.
 	// +optional
 	// +kubebuilder:default=-1

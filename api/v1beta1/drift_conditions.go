@@ -16,8 +16,10 @@ const (
 	// ValueNotKeptReason means that Azure drops, rewrites or adds to the values in the message, so Capstan does
 	// not send them again. If that matters, change the manifest, or the Azure Policy that rewrites them. The cloud
 	// provider sets a tag back until the control plane is rolled out.
+	// +capstan:notice:alert=CapstanManifestDiffers
 	ValueNotKeptReason = "ValueNotKept"
 	// ShapeChangedReason means that an agent pool no longer has the shape that it was made with. Capstan replaces
 	// no node to repair that. Change it back in Azure, or change the manifest's shape, which replaces the pool.
+	// +capstan:notice:alert=CapstanManifestDiffers
 	ShapeChangedReason = "ShapeChanged"
 )

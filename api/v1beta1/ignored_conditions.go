@@ -10,5 +10,6 @@ const (
 // Its reason.
 const (
 	// NoEffectReason means that the fields in the message change nothing. Remove them, or do what the message says.
+	// +capstan:notice:alert=CapstanManifestDiffers
 	NoEffectReason = "NoEffect"
 )

@@ -105,7 +105,7 @@ func (r *Reconciler) reconcileNormal(ctx context.Context, s *scope) error {
 	}
 	// A kubeconfig that cannot be had must not hold back the update that would mend it.
 	kubeconfigErr := r.publish(ctx, s, managed)
-	controller.SetFieldsIgnored(r.Recorder, s.Object, ignored.InAKSCluster(s.Cluster, s.Object, managed.live))
+	controller.SetFieldsIgnored(s.Object, ignored.InAKSCluster(s.Cluster, s.Object, managed.live))
 	if err := withWayOut(s.Object, managed, r.update(ctx, s, managed)); err != nil {
 		if controller.RetryOf(err) != controller.Watch || kubeconfigErr == nil {
 			return err

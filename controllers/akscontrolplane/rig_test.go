@@ -98,7 +98,7 @@ func runningMeddledRig(t *testing.T, spec string) *meddledRig {
 func (r *meddledRig) move() {
 	settings, kube := controller.Settings{SyncPeriod: 10 * time.Minute, PollInterval: time.Second}, controller.Client{Client: r.api, Live: r.api}
 	r.Reconciler = &Reconciler{
-		Frame: &controller.Frame{Settings: settings, Client: kube, Clock: r.clock}, Recorder: r.recorder,
+		Frame: &controller.Frame{Settings: settings, Client: kube, Clock: r.clock, Recorder: r.recorder}, Recorder: r.recorder,
 		Accounts: account.Resolver{Client: kube, Secrets: r.api, Namespace: meddledKey.Namespace, Azure: azure.NewConnector(azure.Settings{
 			SyncPeriod: settings.SyncPeriod, PollInterval: settings.PollInterval, RateFactor: 1000, Clock: r.clock, Transport: r.Meddler,
 		})},

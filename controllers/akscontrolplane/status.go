@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
@@ -64,9 +63,6 @@ func (r *Reconciler) report(s *scope, err error) (ctrl.Result, error) {
 		ready = controller.True(infrav1.ReadyCondition, infrav1.ManagedClusterStoppedReason,
 			"The cluster is stopped, as spec.powerState says. Other changes wait until it runs")
 	}
-	if needsAttention(ready.Reason) && ready.Message != conditions.GetMessage(controlPlane, infrav1.ReadyCondition) {
-		r.Recorder.Event(controlPlane, corev1.EventTypeWarning, ready.Reason, ready.Message)
-	}
 	controller.SetReady(controlPlane, ready)
 	conditions.Set(controlPlane, controller.False(infrav1.DeletingCondition, infrav1.NotDeletingReason, ""))
 	if err != nil && !everReached(controlPlane) {
@@ -81,18 +77,6 @@ func (r *Reconciler) report(s *scope, err error) (ctrl.Result, error) {
 
 func everReached(controlPlane *infrav1.AKSControlPlane) bool {
 	return controlPlane.Status.Initialization.ControlPlaneInitialized != nil
-}
-
-func needsAttention(reason string) bool {
-	switch reason {
-	case infrav1.ConflictReason, infrav1.ManagedClusterGoneReason, infrav1.ManagedClusterFailedReason, infrav1.AzureRefusedReason,
-		infrav1.MinorVersionSkippedReason, infrav1.ClusterSettingFixedReason, infrav1.ClusterPatchInvalidReason,
-		infrav1.AdoptionNotAllowedReason, infrav1.NothingToAdoptReason, infrav1.VersionNotOfferedReason, infrav1.WaitingForPoolVersionsReason,
-		infrav1.OperationAbortedReason, infrav1.SettingsConflictReason, infrav1.WindowsPasswordUnavailableReason:
-		return true
-	default:
-		return false
-	}
 }
 
 // publish copies what Azure says into status, and keeps the kubeconfig and the endpoint current.

@@ -45,7 +45,7 @@ func (r *Reconciler) update(ctx context.Context, s *scope, managed *managedClust
 	}
 	setDifferences(controlPlane, managed, plan, slices.Sorted(maps.Keys(windows.due)), lasting)
 	if !managed.busy() && windowsErr == nil {
-		controller.SetAzureDiffers(r.Recorder, controlPlane, lasting)
+		controller.SetAzureDiffers(controlPlane, lasting)
 	}
 
 	switch {

@@ -166,10 +166,6 @@ func (r *Reconciler) update(ctx context.Context, s *scope, t target, pool aks.Po
 	default:
 		r.event(t, updatedEvent, "Updating agent pool %s: %s", pool.Name, strings.Join(changed, ", "))
 	}
-	if pool.Failure != nil {
-		// Azure forgets the cause now, and the condition with it.
-		r.Recorder.Eventf(t.pool, corev1.EventTypeWarning, infrav1.AgentPoolFailedReason, "Agent pool %s failed: %v", pool.Name, pool.Failure)
-	}
 	abort.Resumed(&s.Object.ObjectMeta, pool.Name)
 	notePut(s.Object, t, pool.Name, &pool, change, answer)
 	if diff, err := t.spec.Diff(pool); change.Settings && err == nil {

@@ -87,7 +87,7 @@ func (r *Reconciler) converge(ctx context.Context, s *scope, shape *infrav1.AKSM
 		res.stillReady = controller.Unreadable(err) && stillReady(t, res.seen)
 		return res, err
 	}
-	controller.SetFieldsIgnored(r.Recorder, s.Object, ignored.InAKSPool(t.machinePool, t.spec, res.seen.newest()))
+	controller.SetFieldsIgnored(s.Object, ignored.InAKSPool(t.machinePool, t.spec, res.seen.newest()))
 	if !res.seen.running {
 		return res, r.awaitCluster(ctx, s, t, res.seen)
 	}
@@ -95,7 +95,7 @@ func (r *Reconciler) converge(ctx context.Context, s *scope, shape *infrav1.AKSM
 		return result{seen: res.seen}, err
 	}
 	res.note = versionNote(t, res.seen)
-	r.warnOfVanished(t, res.seen)
+	setAgentPoolLost(t, res.seen, res.plan)
 	machinesErr := r.reconcileMachines(ctx, s, res.seen)
 	res.drains, err = r.act(ctx, s, t, res.seen, res.plan)
 	res.advice = quotaAdvice(ctx, t, res, err)

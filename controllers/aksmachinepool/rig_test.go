@@ -107,7 +107,7 @@ func (r *rig) restart() {
 	settings, kube := controller.Settings{SyncPeriod: 10 * time.Minute, PollInterval: time.Second}, controller.Client{Client: r.api, Live: r.api}
 	clusters := &workload.Clusters{ClusterCache: r.guest, Clock: r.clock}
 	r.Reconciler = &Reconciler{
-		Frame: &controller.Frame{Settings: settings, Client: kube, Clock: r.clock}, Clusters: clusters, Recorder: r.recorder,
+		Frame: &controller.Frame{Settings: settings, Client: kube, Clock: r.clock, Recorder: r.recorder}, Clusters: clusters, Recorder: r.recorder,
 		Drainer: &drain.Drainer{Client: r.api, Clusters: clusters, Recorder: r.recorder, Clock: r.clock},
 		Accounts: account.Resolver{Client: kube, Secrets: r.api, Namespace: namespace, Azure: azure.NewConnector(azure.Settings{
 			SyncPeriod: settings.SyncPeriod, PollInterval: settings.PollInterval, RateFactor: 1000, Clock: r.clock,

@@ -112,7 +112,7 @@ func (r *Reconciler) reviewWrites(object *infrav1.AKSMachinePool, t target, seen
 				if len(changed) > 0 {
 					reason = infrav1.ShapeChangedReason
 				}
-				controller.Report(r.Recorder, object, infrav1.AzureDiffersCondition, reason,
+				controller.Report(object, infrav1.AzureDiffersCondition, reason,
 					slices.Concat(changed, drift.Describe(settled), found.accepted, drift.FoldedTags(t.spec.Spec.Tags.Strings())))
 			}
 		}

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/agentpool"
@@ -45,8 +46,9 @@ func confirmLostPools(ctx context.Context, t target, seen snapshot) error {
 	return nil
 }
 
-// warnOfVanished reports the agent pools that are confirmed gone, and that Capstan did not delete.
-func (r *Reconciler) warnOfVanished(t target, seen snapshot) {
+// setAgentPoolLost reports the agent pools that are confirmed gone, and that Capstan did not delete. Ready cannot,
+// since it goes on to describe the new pool.
+func setAgentPoolLost(t target, seen snapshot, plan agentpool.Plan) {
 	known := sets.New[string]()
 	for _, pool := range t.pool.Status.Pools {
 		known.Insert(pool.Name)
@@ -57,10 +59,15 @@ func (r *Reconciler) warnOfVanished(t target, seen snapshot) {
 		}
 	}
 	removed, _ := draining(t.pool)
-	for _, name := range sets.List(known) {
-		if seen.inAzure(name) == nil && removed != name && removed != agentpool.AllPools {
-			r.Recorder.Eventf(t.pool, corev1.EventTypeWarning, infrav1.AgentPoolGoneReason, "Agent pool %s was deleted outside Capstan", name)
-		}
+	lost := slices.DeleteFunc(sets.List(known), func(name string) bool {
+		return seen.inAzure(name) != nil || removed == name || removed == agentpool.AllPools
+	})
+	switch keep := seen.pool(plan.Keep); {
+	case len(lost) > 0:
+		conditions.Set(t.pool, controller.True(infrav1.AgentPoolLostCondition, infrav1.AgentPoolGoneReason,
+			"Agent pool "+strings.Join(lost, ", ")+" was deleted outside Capstan"))
+	case keep != nil && !keep.busy() && !keep.Failed(), seen.machines.Successor != nil:
+		conditions.Delete(t.pool, infrav1.AgentPoolLostCondition)
 	}
 }
 

@@ -46,12 +46,12 @@ func (r *Reconciler) reconcileNormal(ctx context.Context, s *scope) (ctrl.Result
 	}
 	results := explainAll(r.ensure(ctx, cluster, infra))
 	zonesErr := setFailureDomains(cluster, infra.zones)
-	controller.SetFieldsIgnored(r.Recorder, cluster, slices.Concat(ignored.InVMCluster(s.Cluster, cluster),
+	controller.SetFieldsIgnored(cluster, slices.Concat(ignored.InVMCluster(s.Cluster, cluster),
 		portFindings(cluster, s.Cluster, plane), ipv6Findings(cluster, s.Cluster), zoneFindings(cluster, plane)))
 	if results.Done() {
 		setAppliedTags(cluster, nil)
 		setEndpoint(cluster, infra.network.EndpointHost())
-		controller.Report(r.Recorder, cluster, infrav1.PeeringIncompleteCondition, infrav1.PeeringNotPermittedReason, infra.network.IncompletePeerings())
+		controller.Report(cluster, infrav1.PeeringIncompleteCondition, infrav1.PeeringNotPermittedReason, infra.network.IncompletePeerings())
 	}
 	if zonesErr == nil && onlyUnread(results) && stillReady(s, results.Err()) {
 		setUnchecked(s, results.Err())
@@ -82,7 +82,7 @@ func (r *Reconciler) ensure(ctx context.Context, cluster *infrav1.CapstanCluster
 	// A pass that has not seen every resource leaves the last report, unless what it found may be why it failed.
 	_, broken := errors.AsType[*resources.DiffersError](results.Err())
 	if unkept := journal.Unkept(); results.Done() || (len(unkept) > 0 && (broken || errors.Is(results.Err(), network.ErrSubnetNotFound))) {
-		controller.SetAzureDiffers(r.Recorder, cluster, append(drift.FoldedTags(cluster.Spec.Tags.Strings()), unkept...))
+		controller.SetAzureDiffers(cluster, append(drift.FoldedTags(cluster.Spec.Tags.Strings()), unkept...))
 	}
 	return results
 }

@@ -161,7 +161,7 @@ func newRig(t *testing.T, spec infrav1.CapstanClusterSpec) *rig {
 func (r *rig) restart(api client.Client) {
 	settings, kube := controller.Settings{SyncPeriod: 10 * time.Minute, PollInterval: time.Second}, controller.Client{Client: api, Live: api}
 	r.Reconciler = &Reconciler{
-		Frame: &controller.Frame{Settings: settings, Client: kube, Clock: r.clock}, LeftoverScanPeriod: time.Hour,
+		Frame: &controller.Frame{Settings: settings, Client: kube, Clock: r.clock, Recorder: r.recorder}, LeftoverScanPeriod: time.Hour,
 		Recorder: r.recorder, Clusters: &workload.Clusters{ClusterCache: r.workload},
 		Accounts: account.Resolver{Client: kube, Secrets: api, Namespace: "capstan-system", Azure: azure.NewConnector(azure.Settings{
 			SyncPeriod: settings.SyncPeriod, PollInterval: settings.PollInterval, RateFactor: 1000, Clock: r.clock, Transport: r.transport,

@@ -32,7 +32,7 @@ func (r *Reconciler) reportSharedGroup(ctx context.Context, s *scope, infra *inf
 			findings = []string{finding + ". Two cloud providers remove each other's Services from its rules: give each cluster a subnet with a security group of its own"}
 		}
 	}
-	controller.Report(r.Recorder, s.Object, infrav1.SecurityGroupSharedCondition, infrav1.UsedByAnotherClusterReason, findings)
+	controller.Report(s.Object, infrav1.SecurityGroupSharedCondition, infrav1.UsedByAnotherClusterReason, findings)
 	return nil
 }
 

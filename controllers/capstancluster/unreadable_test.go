@@ -33,7 +33,7 @@ func TestAFailedReadLeavesAReadyThatNodesSupport(t *testing.T) {
 			fault.Method, fault.Effect = http.MethodGet, azuresim.Reject
 			r.fault(fault)
 			r.later()
-			r.requireProblem(infrav1.ReadyCondition, infrav1.ReadyReason, "Azure cannot be read")
+			r.requireProblem(infrav1.ReadyCondition, infrav1.AzureUnreadableReason, "Azure cannot be read")
 			require.Equal(t, metav1.ConditionUnknown, r.condition(infrav1.NetworkReadyCondition).Status)
 
 			r.setClusterStatus(clusterv1.ClusterStatus{})

@@ -71,7 +71,7 @@ func (r *Reconciler) provision(ctx context.Context, s *scope) (ctrl.Result, erro
 		r.recordRun(ctx, s)
 		return r.reportGone(ctx, s), nil
 	case found && vm.Failed() && s.Object.Status.Preservation != nil:
-		r.setReady(s, notReady(infrav1.VMFailedReason, "The VM is not retried while it is preserved: "+failureOf(vm)))
+		controller.SetReady(s.Object, notReady(infrav1.VMFailedReason, "The VM is not retried while it is preserved: "+failureOf(vm)))
 		return r.Resync(), nil
 	case found && !vm.Failed():
 		setProvisioning(s, last)
@@ -80,7 +80,7 @@ func (r *Reconciler) provision(ctx context.Context, s *scope) (ctrl.Result, erro
 
 	if found || last.Err != nil {
 		delete(s.Object.Annotations, infrav1.VMAcceptedAnnotation)
-		r.setReady(s, failedToProvision(vm, last))
+		controller.SetReady(s.Object, failedToProvision(vm, last))
 		s.noteShortage(cmp.Or(compute.ShortageOf(last.Err), vm.Shortage()))
 		if r.awaitsFallback(s, last) {
 			return r.Poll(), nil
@@ -179,12 +179,12 @@ func (r *Reconciler) readVM(ctx context.Context, s *scope) (compute.VM, bool, er
 // report describes a VM that has run. Only tags are ever written to such a VM.
 func (r *Reconciler) report(ctx context.Context, s *scope, vm compute.VM) (ctrl.Result, error) {
 	if !azure.OwnedBy(vm.Tags, s.account.OwnerTag) {
-		r.setReady(s, controller.Failed(infrav1.ReadyCondition, azure.CheckOwner("VM "+s.vmName, vm.Tags, s.account.OwnerTag)))
+		controller.SetReady(s.Object, controller.Failed(infrav1.ReadyCondition, azure.CheckOwner("VM "+s.vmName, vm.Tags, s.account.OwnerTag)))
 		return r.Resync(), nil
 	}
 	setVMStatus(s.Object, vm)
 	r.noteEviction(s, vm.Deleting())
-	r.setReady(s, readiness(vm, s.Object.Status.PowerState))
+	controller.SetReady(s.Object, readiness(vm, s.Object.Status.PowerState))
 
 	retagging := false
 	if azure.Settled(vm.ProvisioningState) {
@@ -213,7 +213,7 @@ func (r *Reconciler) reportGone(ctx context.Context, s *scope) ctrl.Result {
 	s.Object.Status.PowerState = ""
 	r.noteEviction(s, true)
 	conditions.Delete(s.Object, infrav1.MachineMatchesSpecCondition)
-	r.setReady(s, notReady(infrav1.VMGoneReason, "VM "+s.vmName+" ran and no longer exists. It is not rebuilt: delete the Machine to replace it."))
+	controller.SetReady(s.Object, notReady(infrav1.VMGoneReason, "VM "+s.vmName+" ran and no longer exists. It is not rebuilt: delete the Machine to replace it."))
 	if name := s.Object.Status.AvailabilitySetName; name != "" {
 		conditions.Set(s.Object, placement.Observe(ctx, s.account, name).Condition)
 	}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
@@ -42,14 +41,6 @@ func setVMStatus(object *infrav1.CapstanMachine, vm compute.VM) {
 		// Azure does not delete a set while a VM is in it.
 		conditions.Set(object, controller.True(infrav1.AvailabilitySetReadyCondition, infrav1.AvailableReason, ""))
 	}
-}
-
-// setReady also records a Warning Event when the machine gets into trouble.
-func (r *Reconciler) setReady(s *scope, ready metav1.Condition) {
-	if ready.Status == metav1.ConditionFalse && ready.Reason != conditions.GetReason(s.Object, infrav1.ReadyCondition) {
-		r.Recorder.Event(s.Object, corev1.EventTypeWarning, ready.Reason, ready.Message)
-	}
-	controller.SetReady(s.Object, ready)
 }
 
 // setFailure shows an error. A machine that was ready stays so while it waits for the request budget, and while

@@ -89,5 +89,5 @@ func (r *Reconciler) reportIgnored(ctx context.Context, s *scope) {
 		}
 		fields = append(fields, found.unusable...)
 	}
-	controller.SetFieldsIgnored(r.Recorder, s.Object, fields)
+	controller.SetFieldsIgnored(s.Object, fields)
 }

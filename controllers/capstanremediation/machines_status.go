@@ -22,8 +22,9 @@ func (r *machineReconciler) report(ctx context.Context, scope *controller.Scope[
 		onNode = s.node.Annotations
 	}
 	complaint := preserve.Complaint(s.machine.Annotations, onNode)
-	// The stored condition is what remembers, across restarts, that the warning has been given.
-	warn := !strings.Contains(conditions.GetMessage(s.infra, infrav1.PreservedCondition), complaint)
+	// A preserved machine's condition has another reason, so its complaint needs a Warning of its own. The stored
+	// message is what remembers, across restarts, that it has been given.
+	warn := s.record.Preserved() && !strings.Contains(conditions.GetMessage(s.infra, infrav1.PreservedCondition), complaint)
 
 	switch {
 	case s.record.Preserved():

@@ -64,21 +64,16 @@ func explain(err error) error {
 	return err
 }
 
-// announce records an Event when the gateway's verdict changes.
+// announce records an Event when the gateway accepts the route.
 func (r *Reconciler) announce(ctx context.Context, cluster *infrav1.CapstanCluster, ready metav1.Condition) {
-	if conditions.GetReason(cluster, ready.Type) == ready.Reason {
+	if ready.Reason != infrav1.RouteAcceptedReason || conditions.GetReason(cluster, ready.Type) == ready.Reason {
 		return
 	}
-	switch ready.Reason {
-	case infrav1.RouteAcceptedReason:
-		r.Recorder.Event(cluster, corev1.EventTypeNormal, ready.Reason, "Published as "+cluster.Spec.ControlPlaneEndpoint.String())
-		if r.sharesAddress(ctx, cluster) {
-			r.Recorder.Eventf(cluster, corev1.EventTypeWarning, addressSharedEvent,
-				"Another cluster behind the gateway also has the address %s, and the gateway can reach only one of them: "+
-					"create this cluster again with a network.managed.cidrBlock of its own", cluster.Status.Network.APIServerIP)
-		}
-	case infrav1.RouteRefusedReason, infrav1.GatewayAPIMissingReason, infrav1.GatewayNotConfiguredReason, infrav1.GatewayEndpointInvalidReason:
-		r.Recorder.Event(cluster, corev1.EventTypeWarning, ready.Reason, ready.Message)
+	r.Recorder.Event(cluster, corev1.EventTypeNormal, ready.Reason, "Published as "+cluster.Spec.ControlPlaneEndpoint.String())
+	if r.sharesAddress(ctx, cluster) {
+		r.Recorder.Eventf(cluster, corev1.EventTypeWarning, addressSharedEvent,
+			"Another cluster behind the gateway also has the address %s, and the gateway can reach only one of them: "+
+				"create this cluster again with a network.managed.cidrBlock of its own", cluster.Status.Network.APIServerIP)
 	}
 }
 

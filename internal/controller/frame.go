@@ -7,6 +7,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/tools/record"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/cluster-api/util"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -27,6 +28,8 @@ type Frame struct {
 	Settings
 	Client Client
 	Clock  clock.PassiveClock
+	// Recorder, if set, is told when a trouble begins and ends.
+	Recorder record.EventRecorder
 	// Secondary is true for a second controller of a kind. It leaves Paused, Reconciling and observedGeneration to the first.
 	Secondary bool
 

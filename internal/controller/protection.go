@@ -30,7 +30,7 @@ func (c Client) pauseInDeletedNamespace(ctx context.Context, cluster *clusterv1.
 		return fmt.Errorf("reading namespace %s: %w", cluster.Namespace, err)
 	}
 	if !namespace.DeletionTimestamp.IsZero() {
-		*paused = True(clusterv1.PausedCondition, clusterv1.PausedReason, "The namespace is being deleted, and the Cluster has the label "+infrav1.ProtectLabel)
+		*paused = True(infrav1.PausedCondition, infrav1.PausedReason, "The namespace is being deleted, and the Cluster has the label "+infrav1.ProtectLabel)
 	}
 	return nil
 }

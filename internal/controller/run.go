@@ -11,6 +11,7 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -18,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/trouble"
 )
 
 // cacheCatchUp is how soon a pass is repeated when it worked from a stale copy.
@@ -30,6 +32,7 @@ type Object[T any] interface {
 	DeepCopy() T
 	CopyStatusFrom(T)
 	SetObservedGeneration(int64)
+	TroubleStatus() *infrav1.TroubleStatus
 }
 
 // Scope is what every pass starts from.
@@ -67,7 +70,11 @@ func Run[T Object[T]](ctx context.Context, frame *Frame, request ctrl.Request, e
 		// The watch brings a pass as soon as the cache has caught up.
 		return frame.Poll(), nil
 	default:
-		return frame.Requeue(run(ctx, &Scope[T]{Object: empty, frame: frame, stored: empty.DeepCopy()}, reconcile))
+		result, err := frame.Requeue(run(ctx, &Scope[T]{Object: empty, frame: frame, stored: empty.DeepCopy()}, reconcile))
+		if err == nil {
+			result = util.LowestNonZeroResult(result, frame.nextReview(empty))
+		}
+		return result, err
 	}
 }
 
@@ -88,6 +95,7 @@ func run[T Object[T]](ctx context.Context, s *Scope[T], reconcile Reconcile[T]) 
 		conditions.Set(s.Object, paused)
 	}
 	if paused.Status == metav1.ConditionTrue {
+		trouble.Suspend(s.Object)
 		return ctrl.Result{}, s.Save(ctx)
 	}
 
@@ -100,7 +108,7 @@ func run[T Object[T]](ctx context.Context, s *Scope[T], reconcile Reconcile[T]) 
 	if !s.frame.Secondary {
 		setReconciling(s.Object)
 	}
-	return result, errors.Join(err, s.save(ctx, !s.frame.Secondary && hasVerdict(s.Object)))
+	return result, errors.Join(err, s.finish(ctx))
 }
 
 // hasVerdict reports whether Ready says True or False of the object's present generation.
@@ -128,11 +136,11 @@ func (s *Scope[T]) AddFinalizer(ctx context.Context, finalizer string) error {
 func pausedCondition(cluster *clusterv1.Cluster, object client.Object) metav1.Condition {
 	switch {
 	case cluster != nil && ptr.Deref(cluster.Spec.Paused, false):
-		return True(clusterv1.PausedCondition, clusterv1.PausedReason, "Cluster spec.paused is true")
+		return True(infrav1.PausedCondition, infrav1.PausedReason, "Cluster spec.paused is true")
 	case annotations.HasPaused(object):
-		return True(clusterv1.PausedCondition, clusterv1.PausedReason, "The object has the annotation "+clusterv1.PausedAnnotation)
+		return True(infrav1.PausedCondition, infrav1.PausedReason, "The object has the annotation "+clusterv1.PausedAnnotation)
 	default:
-		return False(clusterv1.PausedCondition, clusterv1.NotPausedReason, "")
+		return False(infrav1.PausedCondition, infrav1.NotPausedReason, "")
 	}
 }
 

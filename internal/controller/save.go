@@ -18,7 +18,7 @@ func (s *Scope[T]) save(ctx context.Context, observed bool) error {
 	if err := s.saveAllButStatus(ctx); err != nil {
 		return err
 	}
-	if s.Deleting() && len(s.Object.GetFinalizers()) == 0 {
+	if s.released() {
 		return nil
 	}
 	if observed {
@@ -35,6 +35,9 @@ func (s *Scope[T]) save(ctx context.Context, observed bool) error {
 	s.savedAs(sent)
 	return nil
 }
+
+// released reports whether the object goes with its next save.
+func (s *Scope[T]) released() bool { return s.Deleting() && len(s.Object.GetFinalizers()) == 0 }
 
 func (s *Scope[T]) saveAllButStatus(ctx context.Context) error {
 	sent := s.Object.DeepCopy()

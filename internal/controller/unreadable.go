@@ -31,5 +31,5 @@ func Serving(cluster *clusterv1.Cluster) bool {
 
 // StillReady is the Ready condition of an object that its Nodes vouch for while Azure is Unreadable.
 func StillReady(err error) metav1.Condition {
-	return True(infrav1.ReadyCondition, infrav1.ReadyReason, "Its Nodes are Ready, and Azure cannot be read: "+err.Error())
+	return True(infrav1.ReadyCondition, infrav1.AzureUnreadableReason, "Its Nodes are Ready, and Azure cannot be read: "+err.Error())
 }

@@ -2,6 +2,8 @@ package metrics
 
 import (
 	"context"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -14,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/trouble"
 )
 
 const listTimeout = 5 * time.Second
@@ -22,6 +25,9 @@ var objectLabels = []string{"kind", "namespace", "name", "cluster", "reason"}
 
 // Each of these has a sample only for objects in that state, so a healthy fleet adds no series.
 var (
+	inTrouble = prometheus.NewDesc("capstan_trouble",
+		"1 for each reason that an object has been given a Warning Event for, until it ends.",
+		append(slices.Clone(objectLabels), "control_plane"), nil)
 	notReady = prometheus.NewDesc("capstan_not_ready",
 		"1 for each object whose Ready condition is not true, with its reason.", objectLabels, nil)
 	templateMissing = prometheus.NewDesc("capstan_template_missing",
@@ -42,14 +48,9 @@ type Objects struct {
 	Serves func(context.Context, client.Object) (bool, error)
 }
 
-type conditioned interface {
-	client.Object
-	conditions.Getter
-}
-
 // Describe implements prometheus.Collector.
 func (Objects) Describe(out chan<- *prometheus.Desc) {
-	for _, description := range []*prometheus.Desc{notReady, templateMissing, rollingOut, deleting, blocked} {
+	for _, description := range []*prometheus.Desc{inTrouble, notReady, templateMissing, rollingOut, deleting, blocked} {
 		out <- description
 	}
 }
@@ -66,11 +67,14 @@ func (o Objects) Collect(out chan<- prometheus.Metric) {
 		"AKSMachine":        &infrav1.AKSMachineList{},
 		"CapstanMachineSet": &infrav1.CapstanMachineSetList{},
 		"CapstanMachine":    &infrav1.CapstanMachineList{},
+
+		"CapstanMachineTemplate": &infrav1.CapstanMachineTemplateList{},
+		"CapstanRemediation":     &infrav1.CapstanRemediationList{},
 	} {
 		err := o.Reader.List(ctx, list, client.UnsafeDisableDeepCopy)
 		if err == nil {
 			err = meta.EachListItem(list, func(item runtime.Object) error {
-				object, ok := item.(conditioned)
+				object, ok := item.(trouble.Object)
 				var err error
 				if ok && o.Serves != nil {
 					ok, err = o.Serves(ctx, object)
@@ -89,7 +93,16 @@ func (o Objects) Collect(out chan<- prometheus.Metric) {
 	}
 }
 
-func (o Objects) collectOne(out chan<- prometheus.Metric, kind string, object conditioned) {
+func (o Objects) collectOne(out chan<- prometheus.Metric, kind string, object trouble.Object) {
+	_, controlPlane := object.GetLabels()[clusterv1.MachineControlPlaneLabel]
+	for _, reason := range trouble.Warned(object) {
+		out <- prometheus.MustNewConstMetric(inTrouble, prometheus.GaugeValue, 1, kind, object.GetNamespace(), object.GetName(),
+			object.GetLabels()[clusterv1.ClusterNameLabel], reason, strconv.FormatBool(controlPlane || kind == "AKSControlPlane"))
+	}
+	if kind == "CapstanMachineTemplate" || kind == "CapstanRemediation" {
+		// These stand for nothing in Azure.
+		return
+	}
 	report := func(description *prometheus.Desc, value float64, reason string) {
 		out <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, value,
 			kind, object.GetNamespace(), object.GetName(), object.GetLabels()[clusterv1.ClusterNameLabel], reason)

@@ -30,5 +30,5 @@ func (s Scale) ScalingDown() metav1.Condition {
 	if s.Drains != nil {
 		message += ". " + s.Drains.Message()
 	}
-	return controller.True(clusterv1.ScalingDownCondition, clusterv1.ScalingDownReason, message)
+	return controller.True(clusterv1.ScalingDownCondition, infrav1.SetScalingDownReason, message)
 }

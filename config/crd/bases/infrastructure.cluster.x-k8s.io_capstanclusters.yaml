@@ -1041,6 +1041,42 @@ spec:
                       cluster, and so deletes it with the cluster.
                     type: boolean
                 type: object
+              troubles:
+                description: troubles are the reasons among the conditions that need
+                  a person, or will if they last.
+                items:
+                  description: Trouble is a reason that needs a person, or will if
+                    it lasts.
+                  properties:
+                    absentSince:
+                      description: absentSince is when it left the conditions. It
+                        stays listed for two minutes more, in case a retry brings
+                        it back.
+                      format: date-time
+                      type: string
+                    needsPerson:
+                      description: needsPerson is true once it is not expected to
+                        pass by itself.
+                      type: boolean
+                    reason:
+                      description: reason is that of one or more of the conditions,
+                        whose messages say more.
+                      maxLength: 1024
+                      minLength: 1
+                      type: string
+                    since:
+                      description: since is when it began.
+                      format: date-time
+                      type: string
+                  required:
+                  - reason
+                  - since
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - reason
+                x-kubernetes-list-type: map
             type: object
         required:
         - spec
