@@ -1,7 +1,9 @@
 package akscontrolplane
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -96,12 +98,13 @@ func (r *Reconciler) setWindows(ctx context.Context, s *scope, managed *managedC
 	if err := s.Save(ctx); err != nil {
 		return err
 	}
+	var failures []error
 	for _, kind := range slices.Sorted(maps.Keys(windows.due)) {
 		want := declaredWindow(controlPlane, kind)
 		writeCtx, answer := aks.Listen(ctx)
 		state, err := managed.client.SetWindow(writeCtx, managed.ref, kind, want)
 		if err != nil {
-			return fmt.Errorf("setting the maintenance window for %s: %w", kind, err)
+			failures = append(failures, fmt.Errorf("setting the maintenance window for %s: %w", kind, err))
 		}
 		if state == azure.Sent {
 			changeWrites(controlPlane, func(record drift.Record) {
@@ -110,5 +113,5 @@ func (r *Reconciler) setWindows(ctx context.Context, s *scope, managed *managedC
 			r.Recorder.Event(controlPlane, corev1.EventTypeNormal, "Updating", "Changing "+aks.WindowField(kind))
 		}
 	}
-	return controller.Waitingf(infrav1.ProvisioningReason, "Checking the new maintenance windows")
+	return cmp.Or(errors.Join(failures...), controller.Waitingf(infrav1.ProvisioningReason, "Checking the new maintenance windows"))
 }

@@ -28,9 +28,11 @@ func (r *Reconciler) update(ctx context.Context, s *scope, managed *managedClust
 		return aborted(controlPlane, managed)
 	}
 	// Power comes first, so that a fault in the other settings cannot keep a cluster from starting.
+	var powerErr error
 	if !controlPlane.Observing() {
-		if err := r.reconcilePower(ctx, s, managed); err != nil || managed.live.Power != infrav1.AKSRunning {
-			return err
+		powerErr = r.reconcilePower(ctx, s, managed)
+		if (powerErr != nil && !azure.IsRefusal(powerErr)) || managed.live.Power != infrav1.AKSRunning {
+			return powerErr
 		}
 	}
 	found, err := r.compare(ctx, s, managed, r.windowsIfSpared)
@@ -61,6 +63,10 @@ func (r *Reconciler) update(ctx context.Context, s *scope, managed *managedClust
 	if err := r.send(ctx, s, managed, spec, plan); err != nil {
 		return err
 	}
+	if powerErr != nil {
+		return powerErr
+	}
+	managed.account.Session.ResetBackOff(managed.live.ID)
 	return cmp.Or(windowsErr, notAdopted(managed), found.outOfReach(managed), found.passwordErr, undeclaredErr)
 }
 
@@ -99,7 +105,6 @@ func (r *Reconciler) send(ctx context.Context, s *scope, managed *managedCluster
 		r.Recorder.Eventf(controlPlane, corev1.EventTypeWarning, "SettingKept", "Azure cannot undo these settings, so they stay: %s", fieldList(plan.Kept))
 	}
 	if len(plan.Changes) == 0 && !managed.live.Failed() {
-		managed.account.Session.ResetBackOff(managed.live.ID)
 		return nil
 	}
 
@@ -107,14 +112,35 @@ func (r *Reconciler) send(ctx context.Context, s *scope, managed *managedCluster
 		return aborted(controlPlane, managed)
 	}
 
+	state, err := r.put(ctx, controlPlane, managed, spec, plan)
+	outcome := inProgress(managed)
+	switch {
+	case managed.refused(state, err):
+		outcome = fmt.Errorf("updating managed cluster %s: %w", managed.ref.Name, err)
+	case state == azure.BackingOff:
+		outcome = backingOff(managed, plan)
+	}
+	if azure.IsRefusal(err) && managed.owned() && r.putPart(ctx, controlPlane, managed, spec, plan) {
+		return controller.Waitingf(controller.Reason(outcome), "%v", outcome)
+	}
+	return outcome
+}
+
+// putPart sends the first part of a refused plan that Azure does not refuse too. It reports whether there is one.
+func (r *Reconciler) putPart(ctx context.Context, controlPlane *infrav1.AKSControlPlane, managed *managedCluster, spec aks.ClusterSpec, plan aks.ClusterPlan) bool {
+	for _, part := range plan.Parts() {
+		if _, err := r.put(ctx, controlPlane, managed, spec, part); !azure.IsRefusal(err) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *Reconciler) put(ctx context.Context, controlPlane *infrav1.AKSControlPlane, managed *managedCluster, spec aks.ClusterSpec, plan aks.ClusterPlan) (azure.WriteState, error) {
 	adopt := !managed.owned()
 	writeCtx, answer := aks.Listen(ctx)
-	switch sent, state, err := managed.client.UpdateCluster(writeCtx, managed.ref, spec, plan, adopt); {
-	case managed.refused(state, err):
-		return fmt.Errorf("updating managed cluster %s: %w", managed.ref.Name, err)
-	case state == azure.BackingOff:
-		return backingOff(managed, plan)
-	case state == azure.Sent:
+	sent, state, err := managed.client.UpdateCluster(writeCtx, managed.ref, spec, plan, adopt)
+	if state == azure.Sent {
 		setAppliedFields(controlPlane, sent.Sent)
 		abort.Resumed(&controlPlane.ObjectMeta, aks.ClusterResource)
 		changeWrites(controlPlane, func(record drift.Record) {
@@ -122,7 +148,7 @@ func (r *Reconciler) send(ctx context.Context, s *scope, managed *managedCluster
 		})
 		r.announce(controlPlane, managed, sent, adopt)
 	}
-	return inProgress(managed)
+	return state, err
 }
 
 func (r *Reconciler) announce(controlPlane *infrav1.AKSControlPlane, managed *managedCluster, plan aks.ClusterPlan, adopted bool) {

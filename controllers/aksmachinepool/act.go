@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -98,14 +99,30 @@ func (r *Reconciler) take(ctx context.Context, s *scope, t target, seen snapshot
 	}
 	deleteErr := r.deleteMachines(ctx, pool.named(step.DeleteMachines))
 	outcomes, sent, err := r.endNodes(ctx, s, t, seen, pool, pool.named(step.Drain))
-	switch {
-	case sent:
-	case step.Update != nil:
-		err = errors.Join(err, r.update(ctx, s, t, pool.Pool, *step.Update, replacing))
-	case step.UpgradeImage:
-		err = errors.Join(err, r.upgradeImage(ctx, s, t, pool.Pool, seen.latestImage))
+	if !sent {
+		err = errors.Join(err, r.write(ctx, s, t, seen, step, replacing))
 	}
 	return outcomes, errors.Join(deleteErr, err)
+}
+
+// write sends the first of a step's writes that Azure does not refuse, and returns the refusals before it.
+func (r *Reconciler) write(ctx context.Context, s *scope, t target, seen snapshot, step agentpool.Step, replacing bool) error {
+	pool := seen.pool(step.Pool).Pool
+	var failures []error
+	for _, change := range step.Updates() {
+		err := r.update(ctx, s, t, pool, change, replacing)
+		// One cause, such as a lock, is worth saying once.
+		if err != nil && !slices.ContainsFunc(failures, func(other error) bool { return other.Error() == err.Error() }) {
+			failures = append(failures, err)
+		}
+		if err == nil || !t.client.PoolChangeRefused(t.ref, pool.Name, t.spec, change) {
+			return errors.Join(failures...)
+		}
+	}
+	if step.UpgradeImage || step.ImageLater {
+		failures = append(failures, r.upgradeImage(ctx, s, t, pool, seen.latestImage))
+	}
+	return errors.Join(failures...)
 }
 
 func (r *Reconciler) noteReplicas(ctx context.Context, machinePool *clusterv1.MachinePool, replicas int32) error {

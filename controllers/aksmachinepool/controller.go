@@ -3,6 +3,7 @@ package aksmachinepool
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"k8s.io/client-go/tools/record"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -135,10 +136,16 @@ func (r *Reconciler) next(res result) ctrl.Result {
 	}
 }
 
-// keepPolling lets a drain go on at its pace while a write beside it backs off.
+// keepPolling lets a drain, or another write, go on at its pace while a write beside it backs off.
 func keepPolling(res result, err error) error {
-	if err == nil || res.drains == nil {
+	switch {
+	case err == nil:
+		return nil
+	case res.drains != nil:
+		return controller.Waitingf(res.drains.Reason(), "%s", res.drains.Message())
+	case slices.ContainsFunc(res.plan.Steps, agentpool.Step.TakesTurns):
+		return controller.Waitingf(infrav1.ProvisioningReason, "Other changes go ahead")
+	default:
 		return nil
 	}
-	return controller.Waitingf(res.drains.Reason(), "%s", res.drains.Message())
 }

@@ -66,7 +66,7 @@ func needsFreshReads(t target, seen snapshot, plan agentpool.Plan) bool {
 		return false
 	}
 	starts := func(step agentpool.Step) bool {
-		return len(step.DeleteMachines) > 0 || (step.Update != nil && t.client.PoolChangeDue(t.ref, step.Pool, t.spec, *step.Update))
+		return len(step.DeleteMachines) > 0 || updateDue(t, step)
 	}
 	if create := plan.Create; create != nil {
 		name := t.spec.Name(freeRevision(t, seen, create.Revision))
@@ -77,6 +77,16 @@ func needsFreshReads(t target, seen snapshot, plan agentpool.Plan) bool {
 	stored, _ := draining(t.pool)
 	return len(seen.lostPools()) > 0 || plan.Replicas != nil || plan.Draining != stored || plan.Batches != batches(t.pool) ||
 		slices.ContainsFunc(plan.Steps, starts)
+}
+
+// updateDue reports whether one of a step's writes would be sent now.
+func updateDue(t target, step agentpool.Step) bool {
+	for _, change := range step.Updates() {
+		if due := t.client.PoolChangeDue(t.ref, step.Pool, t.spec, change); due || !t.client.PoolChangeRefused(t.ref, step.Pool, t.spec, change) {
+			return due
+		}
+	}
+	return false
 }
 
 // freeRevision skips revisions whose name another agent pool has, such as that of the pool which this one supersedes.

@@ -240,16 +240,21 @@ func (d *decision) reconcileKept(pool *Pool, size int32, pinned bool) Step {
 		if len(step.DeleteMachines) == 0 && !d.aboveCeiling() {
 			step.DeleteMachines = remediation(pool)
 		}
-		step.Update = d.update(pool, size, pinned)
-		step.UpgradeImage = step.Update == nil && d.wantsImage(pool) && d.imageOffered()
+		image := d.wantsImage(pool) && d.imageOffered()
+		if updates := d.updates(pool, size, pinned); len(updates) > 0 {
+			step.Update, step.Later, step.ImageLater = &updates[0], append(step.Later, updates[1:]...), image
+		} else {
+			step.UpgradeImage = image
+		}
 	}
 	d.explainPool(pool, step, size)
 	return step
 }
 
-// update returns the next write. Autoscaler, count and version each get their own, as AKS refuses some mixes.
-func (d *decision) update(pool *Pool, size int32, pinned bool) *aks.PoolChange {
-	change := &aks.PoolChange{Settings: len(pool.Drift) > 0 && d.Invalid == "" && !d.demotesLastSystemPool(pool)}
+// updates returns the writes that are due, in order. Autoscaler, count, settings and version each get their own,
+// since AKS refuses some mixes, and so that one which it refuses holds back no other.
+func (d *decision) updates(pool *Pool, size int32, pinned bool) (changes []aks.PoolChange) {
+	settings := len(pool.Drift) > 0 && d.Invalid == "" && !d.demotesLastSystemPool(pool)
 	autoscaling := d.autoscalingOf(pool)
 	if d.Autoscaling != nil && ((pinned && pool.Autoscaling == nil) || awaitsLastNode(pool)) {
 		autoscaling = nil
@@ -258,21 +263,36 @@ func (d *decision) update(pool *Pool, size int32, pinned bool) *aks.PoolChange {
 	setsCount := autoscaling == nil && (!d.ScaledExternally || pinned || awaitsLastNode(pool))
 	version, allowed := d.versionFrom(pool.TargetVersion)
 
+	var scaling aks.PoolChange
 	switch {
 	case autoscaling == nil && pool.Autoscaling != nil:
-		change.StopAutoscaler = true
+		scaling.StopAutoscaler = true
 	case autoscaling != nil && (pool.Autoscaling == nil || *autoscaling != *pool.Autoscaling):
-		change.Autoscaling = autoscaling
+		scaling.Autoscaling = autoscaling
 	case setsCount && count != pool.Count:
-		// Alone, so that a setting which Azure refuses cannot hold back new nodes.
-		return &aks.PoolChange{Count: &count}
-	case change.Settings:
-	case allowed && aks.Newer(version, pool.TargetVersion):
-		change.Version = version
-	case !pool.Failed():
-		return nil
+		scaling.Count = &count
 	}
-	return change
+	scales := scaling != aks.PoolChange{}
+	if scales && settings && scaling.Count == nil {
+		// AKS takes these two together, which saves an operation.
+		both := scaling
+		both.Settings = true
+		changes = append(changes, both)
+	}
+	if scales {
+		changes = append(changes, scaling)
+	}
+	if settings {
+		changes = append(changes, aks.PoolChange{Settings: true})
+	}
+	switch {
+	case allowed && aks.Newer(version, pool.TargetVersion):
+		changes = append(changes, aks.PoolChange{Version: version})
+	case pool.Failed() && (len(changes) == 0 || pool.upgrading()):
+		// Any write resubmits a failed pool, but an unfinished upgrade must not depend on one that is refused.
+		changes = append(changes, aks.PoolChange{})
+	}
+	return changes
 }
 
 func (d *decision) writable(pool *Pool) bool {

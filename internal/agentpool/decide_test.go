@@ -81,7 +81,7 @@ func TestScaling(t *testing.T) {
 		"an invalid manifest still scales": {wanted: Wanted{Replicas: 3, Invalid: "bad"}, pools: []Pool{pool("a", 1, "x", 2, drifted)},
 			steps: []Step{{Pool: "a", Update: count(3)}}, reason: infrav1.AgentPoolInvalidReason},
 		"new nodes do not depend on a setting": {wanted: Wanted{Replicas: 3}, pools: []Pool{pool("a", 1, "x", 2, drifted)},
-			steps: []Step{{Pool: "a", Update: count(3)}}, reason: scaling},
+			steps: []Step{{Pool: "a", Update: count(3), Later: []aks.PoolChange{{Settings: true}}}}, reason: scaling},
 		"the last System node gets its replacement first": {wanted: Wanted{Replicas: 1}, pools: []Pool{pool("a", 1, "x", 1, system, firstDeleting)},
 			steps: []Step{{Pool: "a", Update: count(2)}}, reason: infrav1.LastSystemNodeReason},
 		"and waits until that is Ready": {wanted: Wanted{Replicas: 1},

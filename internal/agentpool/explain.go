@@ -50,7 +50,7 @@ func (d *decision) explainPool(pool *Pool, step Step, size int32) {
 }
 
 func (d *decision) awaitsCluster(pool *Pool, size int32) bool {
-	return d.update(pool, size, false) != nil || d.wantsImage(pool) || (!d.followsAzure(pool) && pool.remaining() != size)
+	return len(d.updates(pool, size, false)) > 0 || d.wantsImage(pool) || (!d.followsAzure(pool) && pool.remaining() != size)
 }
 
 func unready(pool *Pool) string {

@@ -128,8 +128,10 @@ type Step struct {
 	Drain []string
 	// Update is a write to the pool. An empty change resubmits it.
 	Update *aks.PoolChange
-	// UpgradeImage starts a node image upgrade.
-	UpgradeImage bool
+	// Later are the writes that are due after it. Each is sent now if Azure refuses all those before it.
+	Later []aks.PoolChange
+	// UpgradeImage starts a node image upgrade, and ImageLater does so if Azure refuses all the writes.
+	UpgradeImage, ImageLater bool
 	// DeletePool drains the whole pool and deletes it.
 	DeletePool bool
 }
@@ -143,6 +145,17 @@ func (p *Plan) explain(reason, message string) {
 		p.Reason, p.Message = reason, message
 	}
 }
+
+// Updates returns the step's writes, in the order in which they are tried.
+func (s Step) Updates() []aks.PoolChange {
+	if s.Update == nil {
+		return nil
+	}
+	return append([]aks.PoolChange{*s.Update}, s.Later...)
+}
+
+// TakesTurns reports whether the step has something else to send if its Update is refused.
+func (s Step) TakesTurns() bool { return len(s.Later) > 0 || s.ImageLater }
 
 func (s Step) empty() bool {
 	return len(s.DeleteMachines)+len(s.Drain) == 0 && s.Update == nil && !s.UpgradeImage && !s.DeletePool

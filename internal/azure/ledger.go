@@ -41,7 +41,7 @@ type trackedOperation struct {
 	trail      trail
 }
 
-type verb struct{ method, action string }
+type verb struct{ method, action, part string }
 
 type try struct {
 	digest  string
@@ -91,7 +91,7 @@ func (l *ledger) recordWrite(c call, response *http.Response) {
 func (l *ledger) backOff(w Write) (wait time.Duration, last error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	tried := l.tries[strings.ToLower(w.ID)][verb{w.Method, w.Action}]
+	tried := l.tries[strings.ToLower(w.ID)][verb{w.Method, w.Action, w.Part}]
 	if tried.count == 0 || tried.digest != w.Digest {
 		return 0, nil
 	}
@@ -100,7 +100,7 @@ func (l *ledger) backOff(w Write) (wait time.Duration, last error) {
 
 // recordTry notes a try, and returns how long the next must wait.
 func (l *ledger) recordTry(w Write, err error) time.Duration {
-	id, key := strings.ToLower(w.ID), verb{w.Method, w.Action}
+	id, key := strings.ToLower(w.ID), verb{w.Method, w.Action, w.Part}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.tries[id] == nil {
@@ -118,8 +118,8 @@ func (l *ledger) recordTry(w Write, err error) time.Duration {
 		maps.DeleteFunc(l.tries[id], func(other verb, _ try) bool {
 			return (other.method == http.MethodDelete) != (w.Method == http.MethodDelete)
 		})
-		if started := l.operations[id]; started.Running && (verb{started.Method, started.Action}) == key {
-			started.digest = w.Digest
+		if started := l.operations[id]; started.Running && started.Method == w.Method && started.Action == w.Action {
+			started.part, started.digest = w.Part, w.Digest
 			l.operations[id] = started
 		}
 	}
@@ -155,7 +155,7 @@ func (l *ledger) update(id string, polled trackedOperation) Operation {
 	if !polled.Running {
 		l.touch(id, l.settings.Clock.Now())
 	}
-	key := verb{polled.Method, polled.Action}
+	key := verb{polled.Method, polled.Action, polled.part}
 	if last, tried := l.tries[id][key]; tried && polled.Err != nil && last.digest == polled.digest {
 		last.err, last.retryAt = polled.Err, polled.EndedAt.Add(l.delay(last.count))
 		l.tries[id][key] = last

@@ -32,7 +32,7 @@ type Operation struct {
 	// LastFailure is the latest failure of an operation with this method. It stays while the write is tried again.
 	LastFailure error
 
-	digest string
+	part, digest string
 }
 
 // Is reports whether the operation is that of a write.

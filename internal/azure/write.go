@@ -13,6 +13,8 @@ type Write struct {
 	Method, ID string
 	// Action is the last part of a POST's path, in lower case.
 	Action string
+	// Part names one of several writes to a resource that take turns. Each backs off by itself.
+	Part string
 	// Digest stands for what is sent. A write with another digest does not wait for the back-off.
 	Digest string
 }
@@ -64,6 +66,17 @@ func (s *Session) Due(w Write) bool {
 	wait, _ := s.ledger.backOff(w)
 	return wait <= 0
 }
+
+// Refused reports whether Azure has refused the last try of a write.
+func (s *Session) Refused(w Write) bool {
+	_, last := s.ledger.backOff(w)
+	return isVerdict(last)
+}
+
+// IsRefusal reports whether err is Azure's verdict on one write, which need not hold for another.
+func IsRefusal(err error) bool { return FromWrite(err) && isVerdict(err) }
+
+func isVerdict(err error) bool { return Is(err, Refused) || IsNotFound(err) }
 
 // ResetBackOff forgets the tries on a resource. Call it when the resource is as wanted.
 func (s *Session) ResetBackOff(resourceID string) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 
@@ -34,6 +35,10 @@ type Meddler struct {
 	path   string
 	change func(Body)
 	echo   bool
+	// refused are texts that no PUT may hold.
+	refused []string
+	// refusals counts the PUTs that were turned away.
+	refusals int
 }
 
 // Rewrite changes each PUT whose path ends in a suffix, and replaces any earlier rule. Nil changes none.
@@ -48,10 +53,42 @@ func (m *Meddler) set(suffix string, change func(Body), echo bool) {
 	m.path, m.change, m.echo = strings.ToLower(suffix), change, echo
 }
 
+// Refuse turns away each PUT whose body holds one of the texts, as a policy that denies does. It replaces any earlier texts.
+func (m *Meddler) Refuse(texts ...string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.refused = texts
+}
+
+// Refusals returns how many PUTs were turned away since the last call.
+func (m *Meddler) Refusals() (count int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	count, m.refusals = m.refusals, 0
+	return count
+}
+
+func (m *Meddler) refusal(request *http.Request) (*http.Response, error) {
+	if len(m.refused) == 0 || request.Method != http.MethodPut {
+		return nil, nil
+	}
+	sent, err := io.ReadAll(request.Body)
+	request.Body = io.NopCloser(bytes.NewReader(sent))
+	if err != nil || !slices.ContainsFunc(m.refused, func(text string) bool { return bytes.Contains(sent, []byte(text)) }) {
+		return nil, err
+	}
+	m.refusals++
+	answer := `{"error": {"code": "RequestDisallowedByPolicy", "message": "The resource was disallowed by policy."}}`
+	return &http.Response{StatusCode: http.StatusForbidden, Header: http.Header{}, Request: request, Body: io.NopCloser(strings.NewReader(answer))}, nil
+}
+
 // Do sends a request.
 func (m *Meddler) Do(request *http.Request) (*http.Response, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if response, err := m.refusal(request); response != nil || err != nil {
+		return response, err
+	}
 	if m.change == nil || request.Method != http.MethodPut || !strings.HasSuffix(strings.ToLower(request.URL.Path), m.path) {
 		return m.Next.Do(request)
 	}

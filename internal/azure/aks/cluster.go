@@ -130,7 +130,7 @@ func (c *Client) UpdateCluster(ctx context.Context, ref ClusterRef, spec Cluster
 		owned = oursOrUnowned
 	}
 	var plan ClusterPlan
-	w := azure.Write{Method: http.MethodPut, ID: c.ClusterID(ref), Digest: digestOf(spec) + azure.Hash(fmt.Sprint(seen.Changes))}
+	w := azure.Write{Method: http.MethodPut, ID: c.ClusterID(ref), Part: seen.part, Digest: digestOf(spec) + azure.Hash(fmt.Sprint(seen.Changes))}
 	state, err := c.write(ctx, ref, w, func(live *armcontainerservice.ManagedCluster) (err error) {
 		cluster := clusterOf(live)
 		if seen.cluster != nil && !slices.Equal(cluster.Aborts(), seen.cluster.Aborts()) {
@@ -142,7 +142,12 @@ func (c *Client) UpdateCluster(ctx context.Context, ref ClusterRef, spec Cluster
 		if plan, err = plan.Without(seen.writes); err != nil {
 			return err
 		}
-		if len(plan.Changes) == 0 && !cluster.Failed() {
+		if seen.part != "" {
+			if plan, err = plan.only(seen.part); err != nil {
+				return err
+			}
+		}
+		if len(plan.Changes) == 0 && (!cluster.Failed() || seen.part != "") {
 			return justChanged("managed cluster " + ref.Name)
 		}
 		if err = c.putCluster(ctx, ref, plan); !plan.refusedWithoutPools(err) {

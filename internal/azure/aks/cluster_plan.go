@@ -30,6 +30,8 @@ type ClusterPlan struct {
 	cluster *Cluster
 	spec    ClusterSpec
 	writes  drift.Writes
+	// part is empty unless the plan is one of another's Parts.
+	part string
 }
 
 // PlanCluster compares a cluster with its manifest. last is the record of what the manifest set before.
@@ -84,10 +86,15 @@ func (p ClusterPlan) Without(writes drift.Writes) (_ ClusterPlan, err error) {
 	if p.Changes = slices.DeleteFunc(slices.Clone(p.Changes), settled); len(p.Changes) > 0 {
 		return p, nil
 	}
+	return p.withoutSettings()
+}
+
+// withoutSettings returns the plan with nothing to change but the version, if that is due.
+func (p ClusterPlan) withoutSettings() (_ ClusterPlan, err error) {
 	if p.body, err = mergepatch.Overlay(*p.cluster.model, nil); err != nil {
 		return ClusterPlan{}, err
 	}
-	p.Implied = nil
+	p.Changes, p.Implied = nil, nil
 	p.dropStaleFields(settings{})
 	p.chooseVersion()
 	return p, nil
@@ -99,7 +106,7 @@ func (p ClusterPlan) Unmet(spec ClusterSpec, answer *Answer) []drift.Difference 
 	if cluster := answer.Cluster(); cluster != nil {
 		// The spec has made a plan before. Its version may not have been sent yet.
 		if left, err := PlanCluster(cluster, spec, p.Sent); err == nil && !left.Upgrades() {
-			unmet = Differences(left.Changes)
+			unmet = Differences(slices.DeleteFunc(left.Changes, p.leavesOut))
 		}
 	}
 	if p.Upgrades() {

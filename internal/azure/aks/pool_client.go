@@ -36,7 +36,17 @@ func (c *Client) poolClient() *poolClient {
 // poolPut holds all that a PUT is made from, so that a corrected manifest is sent without waiting.
 func (c *Client) poolPut(ref ClusterRef, name string, spec PoolSpec, change PoolChange) azure.Write {
 	spec.Applied, spec.Spec.ProviderIDList, spec.DefaultSubnetID = nil, nil, ""
-	return azure.Write{Method: http.MethodPut, ID: PoolID(c.ClusterID(ref), name), Digest: digestOf(spec) + digestOf(change)}
+	return azure.Write{Method: http.MethodPut, ID: PoolID(c.ClusterID(ref), name), Part: change.part(), Digest: digestOf(spec) + digestOf(change)}
+}
+
+// part tells the kinds of change apart, whatever their values.
+func (c PoolChange) part() string {
+	return fmt.Sprint(c.Settings, c.Count != nil, c.Version != "", c.Autoscaling != nil || c.StopAutoscaler)
+}
+
+// PoolChangeRefused reports whether Azure has refused the last try of a change.
+func (c *Client) PoolChangeRefused(ref ClusterRef, name string, spec PoolSpec, change PoolChange) bool {
+	return c.session.Refused(c.poolPut(ref, name, spec, change))
 }
 
 // PoolChangeDue reports whether CreatePool or UpdatePool would send a change now, or let it back off.
