@@ -59,7 +59,9 @@ func TestAVanishedPoolIsMadeAgainWithAWarningIfTheManifestCanRebuildIt(t *testin
 			r.vanish("workers")
 			r.requireReady("workers")
 			assert.Equal(t, []string{"PUT workers"}, r.writes())
-			assert.Equal(t, 1, strings.Count(r.events(), "Warning AgentPoolGone Agent pool workers was deleted outside Capstan"))
+			events := r.events()
+			assert.Equal(t, 1, strings.Count(events, "Warning AgentPoolGone Agent pool workers was deleted outside Capstan"))
+			assert.Equal(t, 1, strings.Count(events, "Normal Resolved AgentPoolGone"))
 
 			r.edit("workers", "{machine: {vmSize: Standard_D8s_v5}}")
 			r.requireReady("workers")

@@ -37,6 +37,7 @@ func newRig(t *testing.T) *rig {
 	recorder := record.NewFakeRecorder(10)
 	frame := &controller.Frame{
 		Client: controller.Client{Client: api, Live: api}, Clock: clock.RealClock{}, Settings: controller.Settings{SyncPeriod: time.Minute}, Secondary: true,
+		Recorder: recorder,
 	}
 	return &rig{T: t, api: api, recorder: recorder, Reconciler: &Reconciler{
 		Frame: frame, Recorder: recorder, Gateway: gateway.Settings{NamespacedName: shared, Port: 443, Domain: "example.com"},

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/client-go/tools/record"
 	"k8s.io/utils/clock"
 	testingclock "k8s.io/utils/clock/testing"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -24,6 +25,7 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure"
+	"github.com/capstan-provider/capstan/test/eventtest"
 )
 
 type clusterScope = Scope[*infrav1.CapstanCluster]
@@ -174,4 +176,41 @@ func TestAnObjectInheritsNothingFromAnEarlierOneOfItsName(t *testing.T) {
 	object.UID = "second"
 	_, found := cache.Get(object)
 	assert.False(t, found)
+}
+
+func TestATroubleIsAnnouncedOnlyByThePassThatStoresIt(t *testing.T) {
+	frame, events, now := testFrame(false), record.NewFakeRecorder(10), testingclock.NewFakeClock(time.Now().Truncate(time.Second))
+	frame.Recorder, frame.Clock = events, now
+	say := func(reason string) func(*clusterScope) {
+		return func(s *clusterScope) { SetReady(s.Object, False("", reason, "why")) }
+	}
+	runOnce(t, frame, func(s *clusterScope) {
+		other := s.Object.DeepCopy()
+		other.Finalizers = []string{"example.com/other"}
+		require.NoError(t, frame.Client.Update(t.Context(), other))
+		say(infrav1.AzureRefusedReason)(s)
+	})
+	assert.Empty(t, eventtest.Take(events), "a stale copy")
+
+	runOnce(t, frame, say(infrav1.AzureRefusedReason))
+	assert.Equal(t, "Warning AzureRefused why", eventtest.Take(events))
+	restarted := &Frame{Settings: frame.Settings, Client: frame.Client, Clock: now, Recorder: events}
+	runOnce(t, restarted, say(infrav1.AzureRefusedReason))
+	runOnce(t, restarted, setReady)
+	assert.Equal(t, "Normal Resolved AzureRefused has ended", eventtest.Take(events))
+
+	_, result := runOnce(t, restarted, say(infrav1.ProvisioningReason))
+	require.Equal(t, time.Hour, result.RequeueAfter, "no watch will say that the wait has lasted")
+	now.Step(result.RequeueAfter)
+	stored, result := runOnce(t, restarted, say(infrav1.ProvisioningReason))
+	assert.Equal(t, "Warning Provisioning This has lasted 1h. why", eventtest.Take(events))
+	assert.Zero(t, result)
+
+	require.NoError(t, frame.Client.Delete(t.Context(), stored))
+	_, err := Run(t.Context(), restarted, ctrl.Request{NamespacedName: key}, &infrav1.CapstanCluster{}, func(_ context.Context, s *clusterScope) (ctrl.Result, error) {
+		s.Object.Finalizers = nil
+		return ctrl.Result{}, nil
+	})
+	require.NoError(t, err)
+	assert.Equal(t, "Normal Resolved Provisioning has ended", eventtest.Take(events))
 }

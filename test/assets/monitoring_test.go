@@ -8,11 +8,13 @@ import (
 	"testing"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/yaml"
 
 	"github.com/capstan-provider/capstan/internal/metrics"
+	"github.com/capstan-provider/capstan/internal/trouble"
 )
 
 func read(t *testing.T, path string) string {
@@ -41,7 +43,7 @@ func exported(t *testing.T) map[string][]string {
 
 var (
 	metricName = regexp.MustCompile(`\bcapstan_\w+`)
-	labelUse   = regexp.MustCompile(`\bby \(([^)]*)\)|(\w+)(?:=~|!~|!=|=)"|\{\{ ?(?:\$labels\.)?(\w+)`)
+	labelUse   = regexp.MustCompile(`\bby \(([^)]*)\)|(\w+)(?:=~|!~|!=|=)"|\$labels\.(\w+)|\{\{(\w+)`)
 	reasonUse  = regexp.MustCompile(`reason=~?"([^"]+)"`)
 )
 
@@ -56,7 +58,7 @@ func requireExported(t *testing.T, query, text string) {
 		labels = append(labels, exported(t)[name]...)
 	}
 	for _, use := range labelUse.FindAllStringSubmatch(query+text, -1) {
-		require.Subset(t, labels, strings.Split(use[1]+use[2]+use[3], ", "), query)
+		require.Subset(t, labels, strings.Split(use[1]+use[2]+use[3]+use[4], ", "), query)
 	}
 	for _, use := range reasonUse.FindAllStringSubmatch(query, -1) {
 		requireReasons(t, strings.Split(use[1], "|"))
@@ -84,11 +86,26 @@ func TestAlertsUseExportedMetricsAndHaveRunbooks(t *testing.T) {
 		}
 	}
 	require.NoError(t, yaml.Unmarshal([]byte(read(t, "config/monitoring/alerts.yaml")), &alerts))
-	require.Len(t, alerts.Spec.Groups[0].Rules, 6)
+	var names []string
 	for _, rule := range alerts.Spec.Groups[0].Rules {
+		names = append(names, rule.Alert)
 		requireExported(t, rule.Expr, rule.Annotations["summary"])
 		require.True(t, strings.HasSuffix(rule.Annotations["runbook_url"], "/docs/operations.md#"+strings.ToLower(rule.Alert)))
 		require.Contains(t, read(t, "docs/operations.md"), "\n### "+rule.Alert+"\n")
+		require.Contains(t, read(t, "docs/operations.md"), "| ["+rule.Alert+"](", "the table of alerts")
+	}
+	released := []string{"CapstanDeletionStuck", "CapstanTemplateMissing", "CapstanCredentialsFailing", "CapstanPoolFailed", "CapstanRolloutStalled", "CapstanThrottled"}
+	require.Subset(t, names, released)
+}
+
+func TestEachRunbookNamesTheReasonsOfItsAlert(t *testing.T) {
+	page := read(t, "docs/operations.md")
+	for reason, class := range trouble.Classes() {
+		if class.Alert != "" {
+			_, runbook, _ := strings.Cut(page, "\n### "+class.Alert+"\n")
+			runbook, _, _ = strings.Cut(runbook, "\n#")
+			assert.True(t, strings.Contains(runbook, "`"+reason+"`"), "the runbook of %s does not name %s", class.Alert, reason)
+		}
 	}
 }
 
