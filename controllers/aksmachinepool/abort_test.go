@@ -28,6 +28,8 @@ func (r *rig) abortNext() {
 	r.admin(http.MethodPost, clusterID+"/agentPools/workers/abort", "")
 	r.sim.ClearFaults("held")
 	r.until("workers", infrav1.ReadyCondition, "False OperationAborted", "kubectl annotate --overwrite -n team aksmachinepool workers")
+	// The troubles that came before the abort take a while to end.
+	r.clock.Step(r.SyncPeriod)
 	r.restart()
 	r.requireAtRest("workers")
 	assert.Contains(r, r.inAzure("workers"), `"provisioningState":"Canceled"`)

@@ -96,7 +96,7 @@ func (r *Reconciler) converge(ctx context.Context, s *scope, shape *infrav1.AKSM
 		return result{seen: res.seen}, err
 	}
 	res.note = versionNote(t, res.seen)
-	setAgentPoolLost(t, res.seen, res.plan)
+	setAgentPoolLost(s.Object, t, res.seen, res.plan)
 	machinesErr := r.reconcileMachines(ctx, s, res.seen)
 	res.drains, err = r.act(ctx, s, t, res.seen, res.plan)
 	res.advice = quotaAdvice(ctx, t, res, err)

@@ -47,7 +47,7 @@ func confirmLostPools(ctx context.Context, t target, seen snapshot) error {
 
 // setAgentPoolLost reports the agent pools that are confirmed gone, and that Capstan did not delete. Ready cannot,
 // since it goes on to describe the new pool.
-func setAgentPoolLost(t target, seen snapshot, plan agentpool.Plan) {
+func setAgentPoolLost(object *infrav1.AKSMachinePool, t target, seen snapshot, plan agentpool.Plan) {
 	known := sets.New[string]()
 	for _, pool := range t.pool.Status.Pools {
 		known.Insert(pool.Name)
@@ -63,10 +63,10 @@ func setAgentPoolLost(t target, seen snapshot, plan agentpool.Plan) {
 	})
 	switch keep := seen.pool(plan.Keep); {
 	case len(lost) > 0:
-		conditions.Set(t.pool, controller.True(infrav1.AgentPoolLostCondition, infrav1.AgentPoolGoneReason,
+		conditions.Set(object, controller.True(infrav1.AgentPoolLostCondition, infrav1.AgentPoolGoneReason,
 			"Agent pool "+strings.Join(lost, ", ")+" was deleted outside Capstan"))
 	case keep != nil && !keep.busy() && !keep.Failed(), seen.machines.Successor != nil:
-		conditions.Delete(t.pool, infrav1.AgentPoolLostCondition)
+		conditions.Delete(object, infrav1.AgentPoolLostCondition)
 	}
 }
 
