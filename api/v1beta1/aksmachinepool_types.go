@@ -265,6 +265,10 @@ type AKSMachinePoolStatus struct {
 	// +kubebuilder:validation:MaxItems=100
 	Pools []AKSAgentPoolStatus `json:"pools,omitempty"`
 
+	// podDisruptionBudgets is the policy in force: that of spec.deletion, or its default.
+	// +optional
+	PodDisruptionBudgets PodDisruptionBudgetPolicy `json:"podDisruptionBudgets,omitempty"`
+
 	// nodeImage tells whether a node image upgrade is on offer.
 	// +optional
 	NodeImage AKSNodeImageStatus `json:"nodeImage,omitempty,omitzero"`
@@ -300,7 +304,15 @@ type AKSAgentPoolStatus struct {
 	// +optional
 	Count *int32 `json:"count,omitempty"`
 
-	// version is the Kubernetes version that the nodes run.
+	// mode is System or User, as Azure has it.
+	// +optional
+	Mode AKSPoolMode `json:"mode,omitempty"`
+
+	// stopped is true while the agent pool is stopped in Azure.
+	// +optional
+	Stopped bool `json:"stopped,omitempty"`
+
+	// version is the oldest Kubernetes version that the nodes run. For a pool without nodes it is Azure's.
 	// +optional
 	// +kubebuilder:validation:MaxLength=256
 	Version string `json:"version,omitempty"`
@@ -324,7 +336,7 @@ type AKSAgentPoolStatus struct {
 
 // AKSNodeImageStatus compares a pool's node image with the newest.
 type AKSNodeImageStatus struct {
-	// current is the image that the nodes run.
+	// current is the image that the nodes run. During an upgrade it is the oldest.
 	// +optional
 	// +kubebuilder:validation:MaxLength=256
 	Current string `json:"current,omitempty"`
@@ -340,14 +352,14 @@ type AKSNodeImageStatus struct {
 // +kubebuilder:resource:path=aksmachinepools,scope=Namespaced,categories=cluster-api
 // +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=".metadata.labels['cluster\\.x-k8s\\.io/cluster-name']"
-// +kubebuilder:printcolumn:name="Mode",type=string,JSONPath=".spec.mode"
+// +kubebuilder:printcolumn:name="Mode",type=string,JSONPath=".status.pools[0].mode"
 // +kubebuilder:printcolumn:name="Agent Pool",type=string,JSONPath=".status.pools[0].name"
 // +kubebuilder:printcolumn:name="Size",type=string,JSONPath=".status.pools[0].vmSize"
 // +kubebuilder:printcolumn:name="Nodes",type=integer,JSONPath=".status.replicas"
 // +kubebuilder:printcolumn:name="Version",type=string,JSONPath=".status.pools[0].version"
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
-// +kubebuilder:printcolumn:name="PDB Policy",type=string,JSONPath=".spec.deletion.podDisruptionBudgets",priority=1
+// +kubebuilder:printcolumn:name="PDB Policy",type=string,JSONPath=".status.podDisruptionBudgets",priority=1
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
 type AKSMachinePool struct {
 	metav1.TypeMeta `json:",inline"`
