@@ -68,6 +68,14 @@ const (
 	// is sent. Correct the field that the message names.
 	// +capstan:fault:alert=CapstanChangeBlocked
 	ClusterPatchInvalidReason = "ClusterPatchInvalid"
+	// KubeconfigExpiredReason means that the credential in the kubeconfig Secret has expired, so Cluster API cannot
+	// reach the cluster. Fix the cause in the message, or else the one that Ready gives; Capstan then replaces it.
+	// +capstan:fault:alert=CapstanReconcileFailing
+	KubeconfigExpiredReason = "KubeconfigExpired"
+	// KubeconfigMissingReason means that the kubeconfig Secret was deleted or damaged. Capstan writes it again. If it
+	// lasts, read the AKSControlPlane's Ready condition.
+	// +capstan:wait:alert=CapstanReconcileFailing,after=15m
+	KubeconfigMissingReason = "KubeconfigMissing"
 	// AdoptionNotAllowedReason means that the CapstanIdentity does not allow adoption. Ask an administrator to
 	// set its spec.allowAdoption.
 	// +capstan:fault:alert=CapstanChangeBlocked

@@ -36,6 +36,11 @@ const (
 	// AgentPoolUpgradingReason means that AKS is rolling the nodes to another version or image. Wait.
 	// +capstan:wait:alert=CapstanRolloutStalled,after=2h
 	AgentPoolUpgradingReason = "AgentPoolUpgrading"
+	// UpgradeBlockedReason means that AKS cannot drain a node for an upgrade, because the budgets in the message forbid
+	// evicting the pods in the message. Make room for those pods elsewhere, or relax the budget. The pool's
+	// spec.deletion.podDisruptionBudgets does not apply to an upgrade.
+	// +capstan:fault:alert=CapstanDrainBlocked,after=30m
+	UpgradeBlockedReason = "UpgradeBlocked"
 	// AgentPoolReplacingReason means that the shape changed, and a new agent pool is taking over from the old one.
 	// Wait. If the old pool's drain lasts, read Deleting. To replace fewer nodes at once, set spec.replacement.maxSurge.
 	// +capstan:wait:alert=CapstanRolloutStalled,after=2h

@@ -105,7 +105,7 @@ spec:
             summary: "A part of the network of {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} is missing or does not work ({{ $labels.reason }})."
             runbook_url: https://github.com/capstan-provider/capstan/blob/main/docs/operations.md#capstannetworkbroken
         - alert: CapstanDrainBlocked
-          expr: count by (namespace, cluster, reason) (capstan_trouble{reason=~"BlockedByPodDisruptionBudget|Draining|MachinePaused|WaitingForPreDrainHook|WaitingForPreTerminateHook|WaitingForVolumeDetach"})
+          expr: count by (namespace, cluster, reason) (capstan_trouble{reason=~"BlockedByPodDisruptionBudget|Draining|MachinePaused|UpgradeBlocked|WaitingForPreDrainHook|WaitingForPreTerminateHook|WaitingForVolumeDetach"})
           for: 30m
           labels: {severity: warning}
           annotations:
@@ -137,7 +137,7 @@ spec:
             summary: "A {{ $labels.kind }} of {{ $labels.namespace }}/{{ $labels.cluster }} has waited for longer than is normal ({{ $labels.reason }})."
             runbook_url: https://github.com/capstan-provider/capstan/blob/main/docs/operations.md#capstanwaitingtoolong
         - alert: CapstanReconcileFailing
-          expr: count by (namespace, cluster, reason) (capstan_trouble{reason=~"AzureThrottled|AzureUnavailable|AzureUnreadable|InternalError|WorkloadUnreachable"})
+          expr: count by (namespace, cluster, reason) (capstan_trouble{reason=~"AzureThrottled|AzureUnavailable|AzureUnreadable|InternalError|KubeconfigExpired|KubeconfigMissing|WorkloadUnreachable"})
           for: 5m
           labels: {severity: warning}
           annotations:

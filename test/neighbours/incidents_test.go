@@ -96,7 +96,7 @@ func TestPromtoolAlertsOnIncidentsOfAnAKSCluster(t *testing.T) {
 	w.Patch("AKSControlPlane", "", "spec: {version: v1.34.3}")
 	w.Patch("MachinePool", "-workers", "spec: {template: {spec: {version: v1.34.3}}}")
 	pool.requireResolved(t, w)
-	budget := incident{"AKSMachinePool", "-workers", infrav1.BlockedByPodDisruptionBudgetReason, app.Budget, "CapstanDrainBlocked", "warning"}
+	budget := incident{"AKSMachinePool", "-workers", infrav1.UpgradeBlockedReason, app.Budget, "CapstanDrainBlocked", "warning"}
 	budget.requireTold(t, w)
 	app.DeleteBudget()
 	budget.requireResolved(t, w)
@@ -136,6 +136,7 @@ func TestPromtoolAlertsOnASecretThatExpires(t *testing.T) {
 	harness.SimPost(w, "/sim/principals", principal)
 	expired := incident{"CapstanCluster", "", infrav1.AuthenticationFailedReason, "AADSTS7000222", "CapstanCredentialsFailing", "critical"}
 	expired.requireTold(t, w)
+	w.Until("the identity's own sample", func() bool { return w.Metric("capstan_trouble", `kind="CapstanIdentity"`, w.Name, expired.reason) == 1 })
 	principal.SecretExpired = false
 	harness.SimPost(w, "/sim/principals", principal)
 	expired.requireResolved(t, w)
