@@ -82,7 +82,7 @@ func newRig(t *testing.T, replicas int32) *rig {
 	kube, recorder := controller.Client{Client: r.cache, Live: api}, &record.FakeRecorder{}
 	clusters := &workload.Clusters{ClusterCache: r.guest, Clock: r.clock}
 	r.Reconciler = &Reconciler{
-		Frame:    &controller.Frame{Settings: controller.Settings{SyncPeriod: time.Hour, PollInterval: time.Second}, Client: kube, Clock: r.clock, Recorder: r.recorder},
+		Frame:    &controller.Frame{Settings: controller.Settings{SyncPeriod: time.Hour, PollInterval: time.Second}, Client: kube, Clock: r.clock, Recorder: recorder},
 		Clusters: clusters, Recorder: recorder,
 		Drainer: &drain.Drainer{Client: api, Clusters: clusters, Clock: r.clock},
 		Store:   &preserve.Store{Client: kube, Clusters: clusters, Recorder: recorder, Clock: r.clock},

@@ -12,12 +12,14 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/manager"
 	"github.com/capstan-provider/capstan/test/azuresim"
 	"github.com/capstan-provider/capstan/test/harness"
 )
@@ -63,7 +65,18 @@ func (i incident) requireResolved(t *testing.T, w *harness.World) {
 	w.Until("the alert's sample to go", func() bool {
 		return w.Metric("capstan_trouble", fmt.Sprintf("kind=%q,name=%q", i.kind, name), fmt.Sprintf("reason=%q", i.reason)) == 0
 	})
-	require.Len(t, w.Events(fmt.Sprintf("Warning %s %s/%s:", i.reason, i.kind, name)), 1)
+	require.Equal(t, 1, warnings(w)[i.reason+" "+name])
+}
+
+// warnings counts Capstan's Warning Events by reason and object. Kubernetes folds the repeats of one into its count.
+func warnings(w *harness.World) map[string]int {
+	counts := map[string]int{}
+	for _, event := range harness.List[corev1.EventList](w).Items {
+		if event.Type == corev1.EventTypeWarning && event.Source.Component == manager.Name {
+			counts[event.Reason+" "+event.InvolvedObject.Name] += int(event.Count)
+		}
+	}
+	return counts
 }
 
 func TestPromtoolAlertsOnIncidentsOfAnAKSCluster(t *testing.T) {
@@ -72,7 +85,7 @@ func TestPromtoolAlertsOnIncidentsOfAnAKSCluster(t *testing.T) {
 	workers := w.WaitMachines("-workers", 1)
 	w.WaitReady("AKSMachinePool", "-spare")
 	w.WaitReady("AKSControlPlane", "")
-	require.Empty(t, w.Events("Warning", " AKS"), "a healthy start")
+	require.Empty(t, warnings(w), "a healthy start")
 
 	// A scale-up beyond the quota, which must not hold back a label.
 	w.Behave(azuresim.Behaviour{CoreQuota: 24})
