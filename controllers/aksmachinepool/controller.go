@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"k8s.io/client-go/tools/record"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -91,7 +92,7 @@ func (r *Reconciler) converge(ctx context.Context, s *scope, shape *infrav1.AKSM
 		res.stillReady = controller.Unreadable(err) && stillReady(t, res.seen)
 		return res, err
 	}
-	controller.SetFieldsIgnored(r.Recorder, s.Object, ignored.InAKSPool(t.machinePool, t.spec, res.seen.newest()))
+	controller.SetFieldsIgnored(s.Object, ignored.InAKSPool(t.machinePool, t.spec, res.seen.newest()))
 	if !res.seen.running {
 		return res, r.awaitCluster(ctx, s, t, res.seen)
 	}
@@ -99,7 +100,7 @@ func (r *Reconciler) converge(ctx context.Context, s *scope, shape *infrav1.AKSM
 		return result{seen: res.seen}, err
 	}
 	res.note, res.upgrade = versionNote(t, res.seen), r.upgradeOf(ctx, t, res.seen, res.seen.pool(res.plan.Keep))
-	r.warnOfVanished(t, res.seen)
+	setAgentPoolLost(s.Object, t, res.seen, res.plan)
 	machinesErr := r.reconcileMachines(ctx, s, res.seen)
 	res.drains, err = r.act(ctx, s, t, res.seen, res.plan)
 	res.advice = cmp.Or(quotaAdvice(ctx, t, res, err), shortage(t, res, err))
@@ -139,10 +140,16 @@ func (r *Reconciler) next(res result) ctrl.Result {
 	}
 }
 
-// keepPolling lets a drain go on at its pace while a write beside it backs off.
+// keepPolling lets a drain, or another write, go on at its pace while a write beside it backs off.
 func keepPolling(res result, err error) error {
-	if err == nil || res.drains == nil {
+	switch {
+	case err == nil:
+		return nil
+	case res.drains != nil:
+		return controller.Waitingf(res.drains.Reason(), "%s", res.drains.Message())
+	case slices.ContainsFunc(res.plan.Steps, agentpool.Step.TakesTurns):
+		return controller.Waitingf(infrav1.ProvisioningReason, "Other changes go ahead")
+	default:
 		return nil
 	}
-	return controller.Waitingf(res.drains.Reason(), "%s", res.drains.Message())
 }
