@@ -14,7 +14,7 @@ spec:
     namespace: shop-dev
   syncPolicy:
     automated: {prune: true, selfHeal: true}
-    syncOptions: [ServerSideApply=true, CreateNamespace=true]
+    syncOptions: [ServerSideApply=true, CreateNamespace=true, PruneLast=true]
 ---
 apiVersion: argoproj.io/v1alpha1
 kind: Application
@@ -32,4 +32,4 @@ spec:
     namespace: shop-production
   syncPolicy:
     automated: {prune: true, selfHeal: true}
-    syncOptions: [ServerSideApply=true, CreateNamespace=true]
+    syncOptions: [ServerSideApply=true, CreateNamespace=true, PruneLast=true]
