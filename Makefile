@@ -55,7 +55,7 @@ bench: build ## Measure the cost at 100 and 1,000 machines, in about half an hou
 .PHONY: lint
 lint: ## Run golangci-lint on all code, tests too.
 	$(TOOLS) golangci-lint
-	for module in $(MODULES); do (cd $$module && '$(CURDIR)/bin/golangci-lint' run ./...); done
+	for module in $(MODULES); do (cd $$module && '$(CURDIR)/bin/golangci-lint' run --allow-serial-runners ./...); done
 
 .PHONY: vet
 vet: ## Type-check all code with go vet.
