@@ -56,7 +56,7 @@ bench: build ## Measure calls, time and memory, in about half an hour. Writes bi
 .PHONY: lint
 lint: ## Run golangci-lint on all code, tests too.
 	$(TOOLS) golangci-lint
-	for module in $(MODULES); do (cd $$module && '$(CURDIR)/bin/golangci-lint' run ./...); done
+	for module in $(MODULES); do (cd $$module && '$(CURDIR)/bin/golangci-lint' run --allow-serial-runners ./...); done
 
 .PHONY: vet
 vet: ## Type-check all code with go vet.
