@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -54,10 +55,9 @@ func TestSandbox(t *testing.T) {
 	step(t, w, "starting it broke no watch of Cluster API's kinds", func(t *testing.T, w *harness.World) {
 		log, err := os.ReadFile(filepath.Join(w.Dir, "logs", "kube-apiserver.log"))
 		require.NoError(t, err)
-		// The API server itself watches Clusters, for the protection policies, before any controller runs.
-		for _, broken := range regexp.MustCompile(`Terminating all watchers from cacher (\w+)\.cluster\.x-k8s\.io`).FindAllStringSubmatch(string(log), -1) {
-			require.Equal(t, "clusters", broken[1])
-		}
+		// The protection policies make the API server itself watch Clusters before any controller runs. That may break once.
+		others := strings.Replace(string(log), "Terminating all watchers from cacher clusters.cluster.x-k8s.io", "", 1)
+		require.Empty(t, regexp.MustCompile(`Terminating all watchers from cacher \w+\.cluster\.x-k8s\.io`).FindAllString(others, -1))
 	})
 
 	step(t, w, "metrics need a token", func(t *testing.T, w *harness.World) {
