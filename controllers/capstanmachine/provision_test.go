@@ -3,6 +3,7 @@ package capstanmachine
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -215,5 +216,17 @@ func TestAMachineThatMayNotBeCreatedWritesNothing(t *testing.T) {
 		spoil(r.scope)
 		assert.Equal(t, reason, r.step())
 		assert.Zero(t, r.writes(), reason)
+	}
+}
+
+// The change of the message is what wakes the bootstrap provider.
+func TestAWorkersWaitForBootstrapDataFollowsTheControlPlane(t *testing.T) {
+	r := newRig(t)
+	r.scope.Object.Spec.BootstrapDataSecretName = ""
+	for _, initialized := range []bool{false, true} {
+		r.scope.Cluster.Status.Initialization.ControlPlaneInitialized = &initialized
+		require.Equal(t, infrav1.VMWaitingForBootstrapDataReason, r.step())
+		message := conditions.GetMessage(r.scope.Object, infrav1.ReadyCondition)
+		assert.Equal(t, !initialized, strings.Contains(message, "not initialized"), message)
 	}
 }

@@ -68,7 +68,11 @@ func (r *Reconciler) bootstrapSecret(ctx context.Context, s *scope) (*corev1.Sec
 		name = cmp.Or(name, ptr.Deref(s.machine.Spec.Bootstrap.DataSecretName, ""))
 	}
 	if name == "" {
-		return nil, controller.Waitingf(infrav1.VMWaitingForBootstrapDataReason, "Waiting for the Machine's bootstrap data")
+		message := "Waiting for the Machine's bootstrap data"
+		if !s.controlPlane() {
+			message += controller.BootstrapNote(s.Cluster)
+		}
+		return nil, controller.Waitingf(infrav1.VMWaitingForBootstrapDataReason, "%s", message)
 	}
 	secret := &corev1.Secret{}
 	if err := r.Client.Live.Get(ctx, client.ObjectKey{Namespace: s.Object.Namespace, Name: name}, secret); client.IgnoreNotFound(err) != nil {

@@ -1,6 +1,7 @@
 package capstanmachineset
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -153,4 +154,18 @@ func TestAScaleDownSparesAPausedMachineThatAsksToBeKeptAndRemovesTheOthers(t *te
 	assert.True(t, conditions.IsTrue(r.pass(), infrav1.ReadyCondition))
 	assert.True(t, preserve.RecordOf(r.machine(kept).Annotations).Preserved())
 	assert.Nil(t, r.machine(kept).DeletionTimestamp)
+}
+
+// The change of the message is what wakes the bootstrap provider.
+func TestTheWaitForBootstrapDataFollowsTheControlPlane(t *testing.T) {
+	r := newRig(t, 1)
+	r.editPool(func(pool *clusterv1.MachinePoolSpec) {
+		pool.Template.Spec.Bootstrap = clusterv1.Bootstrap{ConfigRef: clusterv1.ContractVersionedObjectReference{Kind: "KubeadmConfig", Name: workers}}
+	})
+	for _, initialized := range []bool{false, true} {
+		edit(r, "prod", &clusterv1.Cluster{}, func(cluster *clusterv1.Cluster) { cluster.Status.Initialization.ControlPlaneInitialized = &initialized })
+		ready := conditions.Get(r.pass(), infrav1.ReadyCondition)
+		require.Equal(t, infrav1.SetWaitingForBootstrapDataReason, ready.Reason)
+		assert.Equal(t, !initialized, strings.Contains(ready.Message, "not initialized"), ready.Message)
+	}
 }

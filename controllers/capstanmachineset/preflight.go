@@ -45,7 +45,7 @@ func (r *Reconciler) preflight(ctx context.Context, s *scope) (secretName string
 	if err := r.checkVersionSkew(ctx, s); err != nil {
 		return "", err
 	}
-	return r.bootstrapSecret(ctx, s.machinePool)
+	return r.bootstrapSecret(ctx, s.machinePool, s.Cluster)
 }
 
 // checkVersionSkew keeps a kubelet from being newer than an API server, which Cluster API does not do for pools.
@@ -74,7 +74,7 @@ func (r *Reconciler) checkVersionSkew(ctx context.Context, s *scope) error {
 
 // bootstrapSecret returns the name of the pool's bootstrap Secret once that is usable. The MachinePool goes on
 // naming the Secret of a config that has been deleted or swapped, so the Secret's owner is what tells.
-func (r *Reconciler) bootstrapSecret(ctx context.Context, pool *clusterv1.MachinePool) (string, error) {
+func (r *Reconciler) bootstrapSecret(ctx context.Context, pool *clusterv1.MachinePool, cluster *clusterv1.Cluster) (string, error) {
 	bootstrap := pool.Spec.Template.Spec.Bootstrap
 	name, config := ptr.Deref(bootstrap.DataSecretName, ""), bootstrap.ConfigRef
 	secret := &corev1.Secret{}
@@ -88,8 +88,8 @@ func (r *Reconciler) bootstrapSecret(ctx context.Context, pool *clusterv1.Machin
 	switch {
 	case config.IsDefined() && (!usable || controller.OwnerName(secret, schema.GroupVersionKind{Group: config.APIGroup, Kind: config.Kind}) != config.Name):
 		return "", controller.Waitingf(infrav1.SetWaitingForBootstrapDataReason,
-			"New machines are waiting for the bootstrap Secret of %s %s. If this lasts once the control plane is up, create that config anew",
-			config.Kind, config.Name)
+			"New machines are waiting for the bootstrap Secret of %s %s%s. If this lasts once the control plane is up, create that config anew",
+			config.Kind, config.Name, controller.BootstrapNote(cluster))
 	case !usable:
 		return "", controller.Waitingf(infrav1.SetWaitingForBootstrapDataReason,
 			`New machines are waiting for bootstrap Secret %q, with the key "value"`, name)
