@@ -159,3 +159,23 @@ func TestAnExternallyManagedClusterIsNotPublished(t *testing.T) {
 	r.pass(infra)
 	require.Equal(t, version, infra.ResourceVersion)
 }
+
+func TestAManagerLeavesTheRouteOfAnothersClusterAlone(t *testing.T) {
+	r := newRig(t)
+	infra, cluster, route := r.publish("shop", "10.0.0.4"), &clusterv1.Cluster{}, &gatewayv1.TLSRoute{}
+	require.NoError(t, r.api.Get(t.Context(), client.ObjectKeyFromObject(infra), cluster))
+	cluster.Labels[clusterv1.WatchLabel] = "green"
+	require.NoError(t, r.api.Update(t.Context(), cluster))
+
+	r.WatchFilter = "blue"
+	r.pass(infra)
+	r.requirePublished(infra, true)
+	require.True(t, r.has(infra, shared.Namespace, route))
+	require.NoError(t, r.api.Delete(t.Context(), route))
+	r.pass(infra)
+	require.False(t, r.has(infra, shared.Namespace, route), "blue made the route again")
+
+	r.WatchFilter = "green"
+	r.pass(infra)
+	r.requirePublished(infra, true)
+}
