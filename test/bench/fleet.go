@@ -17,7 +17,7 @@ const userPoolSize, machinesPerCluster = 2, 1 + 2*userPoolSize
 func (r *run) member(i int) *harness.World { return r.Named(fmt.Sprintf("aks-%03d", i)) }
 
 // measureFleet grows in clusters, where measureMachines grows in machines.
-func (r *run) measureFleet(awaitOthers func()) {
+func (r *run) measureFleet() {
 	fleet := r.Parse("")
 	for i := range r.fleetClusters {
 		fleet = fleet.Plus(r.member(i).Generate("aks", userPoolSize), r.member(i).AKSPool("batch", userPoolSize))
@@ -32,7 +32,6 @@ func (r *run) measureFleet(awaitOthers func()) {
 	r.figures["fleetIdleCallsPerHour"], _ = r.rest()
 	r.waitWatches()
 	r.stopHurrying()
-	awaitOthers()
 	r.figures["fleetRestartSeconds"] = r.restart().Seconds()
 	r.waitWatches()
 	r.figures["fleetPeakMiB"] = r.used().peakMiB

@@ -31,16 +31,18 @@ type part struct {
 	name    string
 	sandbox []string
 	measure func(*run)
+	// alone makes it wait until the parts before it have ended.
+	alone bool
 }
 
-// parts calls busiestOver once the large part has created its machines, and awaitOthers before it times the fleet's restart.
-func (s settings) parts(busiestOver, awaitOthers func()) []part {
+// parts calls busiestOver once the large part has created its machines.
+func (s settings) parts(busiestOver func()) []part {
 	return []part{
 		{name: "large", measure: func(r *run) { r.measureMachines(s.manyMachines, busiestOver) }},
 		{name: "small", measure: func(r *run) { r.measureMachines(fewMachines, func() {}) }},
 		{name: "vm", measure: (*run).measureVMCalls},
 		{name: "aks", measure: (*run).measureAKSReads},
-		{name: "fleet", measure: func(r *run) { r.measureFleet(awaitOthers) }, sandbox: []string{"--share-api-server"}},
+		{name: "fleet", measure: (*run).measureFleet, alone: true, sandbox: []string{"--share-api-server"}},
 	}
 }
 
@@ -63,7 +65,7 @@ func main() {
 
 func (s settings) check(names []string) error {
 	for _, name := range names {
-		if !slices.ContainsFunc(s.parts(nil, nil), func(p part) bool { return p.name == name }) {
+		if !slices.ContainsFunc(s.parts(nil), func(p part) bool { return p.name == name }) {
 			return fmt.Errorf("-parts names %q: choose from large, small, vm, aks and fleet", name)
 		}
 	}
@@ -81,25 +83,24 @@ func bench(chosen settings, names []string) error {
 		return err
 	}
 	harness.Patience = 45 * time.Minute
-	// Most of a part is waiting, so they overlap. Only the large one's creation needs all the processors.
+	// Most of a part is waiting, so they overlap. The large one's creation needs all the processors, and so does the fleet.
 	calm := make(chan struct{})
 	busiestOver := sync.OnceFunc(func() { close(calm) })
 	if !slices.Contains(names, "large") {
 		busiestOver()
 	}
 	var (
-		others, fleet sync.WaitGroup
-		mu            sync.Mutex
-		errs          []error
-		results       = results{}
+		running sync.WaitGroup
+		mu      sync.Mutex
+		errs    []error
+		results = results{}
 	)
-	for _, p := range chosen.parts(busiestOver, others.Wait) {
+	for _, p := range chosen.parts(busiestOver) {
 		if !slices.Contains(names, p.name) {
 			continue
 		}
-		running := &others
-		if p.name == "fleet" {
-			running = &fleet
+		if p.alone {
+			running.Wait()
 		}
 		running.Go(func() {
 			if p.name == "large" {
@@ -113,7 +114,6 @@ func bench(chosen settings, names []string) error {
 			results[p.name], errs = measured, append(errs, err)
 		})
 	}
-	others.Wait()
-	fleet.Wait()
+	running.Wait()
 	return errors.Join(append(errs, results.report(os.Stdout, harness.Bin("bench.json")))...)
 }
