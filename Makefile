@@ -49,7 +49,7 @@ test-race: ## Run the unit tests, and the manager through AKS and VM lifecycles,
 	E2E_MANAGER='$(CURDIR)/bin/manager-race' $(MAKE) test-e2e RUN='TestAKSPoolDeletionFollowsItsBudgetPolicy|TestPreservationUnderAMachineDeployment|TestMachineSetPlacement'
 
 .PHONY: bench
-bench: build ## Measure calls, time and memory, in about 40 minutes. Writes bin/bench.json.
+bench: build ## Measure calls, time and memory, in about 50 minutes. Writes bin/bench.json.
 	go run ./test/bench $(BENCH_FLAGS)
 
 .PHONY: lint

@@ -29,13 +29,13 @@ const (
 )
 
 // measureMachines takes ten clusters through creation, rest and deletion.
-func (r *run) measureMachines(machines int, created func()) {
+func (r *run) measureMachines(machines int, rested func()) {
 	vms := float64(machines) / 2
 	r.converge(machines)
-	created()
 	r.figures["writesPerCreate"] = float64(len(r.Writes("", vmParts))) / vms
 
 	r.figures["idleCallsPerHour"], r.figures["idleWrites"] = r.rest()
+	rested()
 	r.stopHurrying()
 	r.sandboxCommand("start-manager")
 	r.waitSilence(r.afterthought())

@@ -35,10 +35,10 @@ type part struct {
 	alone bool
 }
 
-// parts calls busiestOver once the large part has created its machines.
-func (s settings) parts(busiestOver func()) []part {
+// parts calls timingOver once the large part has created its machines and watched them at rest.
+func (s settings) parts(timingOver func()) []part {
 	return []part{
-		{name: "large", measure: func(r *run) { r.measureMachines(s.manyMachines, busiestOver) }},
+		{name: "large", measure: func(r *run) { r.measureMachines(s.manyMachines, timingOver) }},
 		{name: "small", measure: func(r *run) { r.measureMachines(fewMachines, func() {}) }},
 		{name: "vm", measure: (*run).measureVMCalls},
 		{name: "aks", measure: (*run).measureAKSReads},
@@ -83,11 +83,12 @@ func bench(chosen settings, names []string) error {
 		return err
 	}
 	harness.Patience = 45 * time.Minute
-	// Most of a part is waiting, so they overlap. The large one's creation needs all the processors, and so does the fleet.
-	calm := make(chan struct{})
-	busiestOver := sync.OnceFunc(func() { close(calm) })
+	// Most of a part is waiting, so some overlap. The large one's creation and the fleet need all the processors.
+	// So does the large one's rest: a hurried manager gives up on a slow list after seconds, and makes other calls.
+	timed := make(chan struct{})
+	timingOver := sync.OnceFunc(func() { close(timed) })
 	if !slices.Contains(names, "large") {
-		busiestOver()
+		timingOver()
 	}
 	var (
 		running sync.WaitGroup
@@ -95,7 +96,7 @@ func bench(chosen settings, names []string) error {
 		errs    []error
 		results = results{}
 	)
-	for _, p := range chosen.parts(busiestOver) {
+	for _, p := range chosen.parts(timingOver) {
 		if !slices.Contains(names, p.name) {
 			continue
 		}
@@ -104,9 +105,9 @@ func bench(chosen settings, names []string) error {
 		}
 		running.Go(func() {
 			if p.name == "large" {
-				defer busiestOver()
+				defer timingOver()
 			} else {
-				<-calm
+				<-timed
 			}
 			measured, err := p.run(chosen)
 			mu.Lock()
