@@ -2,12 +2,16 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	"sigs.k8s.io/yaml"
 
 	"github.com/capstan-provider/capstan/test/harness"
 )
@@ -29,10 +33,23 @@ func TestOnlyWhatWasMeasuredIsReported(t *testing.T) {
 	require.NotContains(t, table.String(), "fleet")
 }
 
-func TestTheManualHasEachTarget(t *testing.T) {
+func TestTheManualHasEachFigureAndItsTarget(t *testing.T) {
 	page, err := os.ReadFile(filepath.Join(harness.Root(), "docs", "benchmark.md"))
 	require.NoError(t, err)
 	for _, target := range targets {
-		require.Regexp(t, fmt.Sprintf("`%s` \\|[^|]*\\| %g \\|\n", target.key, target.most), string(page))
+		require.Regexp(t, fmt.Sprintf("`%s` \\| [0-9.]+ \\| %g \\|\n", target.key, target.most), string(page))
 	}
+}
+
+func TestTheDeploymentRequestsEnoughMemoryForBothFleets(t *testing.T) {
+	manifest, err := os.ReadFile(filepath.Join(harness.Root(), "config", "manager", "manager.yaml"))
+	require.NoError(t, err)
+	var deployment appsv1.Deployment
+	require.NoError(t, yaml.Unmarshal(manifest, &deployment))
+	requested, most := deployment.Spec.Template.Spec.Containers[0].Resources.Requests.Memory(), map[string]float64{}
+	for _, target := range targets {
+		most[target.key] = target.most
+	}
+	require.Subset(t, slices.Collect(maps.Keys(most)), []string{"peakMiB", "fleetPeakMiB"})
+	require.GreaterOrEqual(t, requested.AsApproximateFloat64()/(1<<20), max(most["peakMiB"], most["fleetPeakMiB"]))
 }
