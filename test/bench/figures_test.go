@@ -37,7 +37,7 @@ func TestTheManualHasEachFigureAndItsTarget(t *testing.T) {
 	page, err := os.ReadFile(filepath.Join(harness.Root(), "docs", "benchmark.md"))
 	require.NoError(t, err)
 	for _, target := range targets {
-		require.Regexp(t, fmt.Sprintf("`%s` \\| [0-9.]+ \\| %g \\|\n", target.key, target.most), string(page))
+		require.Regexp(t, fmt.Sprintf("`%s` \\| [0-9.]+( to [0-9.]+)? \\| %g \\|\n", target.key, target.most), string(page))
 	}
 }
 
