@@ -81,14 +81,12 @@ func TestAKSPoolReplacement(t *testing.T) {
 	})
 
 	step(t, w, "a dry run is a plan", func(t *testing.T, w *harness.World) {
-		w.HoldRestarts(func() {
-			said, err := w.DryRun(manifest.Only(aksPool, "-workers").Edit("", "",
-				`spec: {templateRef: null, machine: {vmSize: Standard_D4s_v5, zones: ["1"]}, deletion: {podDisruptionBudgets: Ignore}}`))
-			require.NoError(t, err)
-			for _, want := range []string{"replaces 2 nodes", "Zones dropped: 2.", "weakens", "podDisruptionBudgets: Ignore"} {
-				require.Contains(t, said, want)
-			}
-		})
+		said, err := w.DryRun(manifest.Only(aksPool, "-workers").Edit("", "",
+			`spec: {templateRef: null, machine: {vmSize: Standard_D4s_v5, zones: ["1"]}, deletion: {podDisruptionBudgets: Ignore}}`))
+		require.NoError(t, err)
+		for _, want := range []string{"replaces 2 nodes", "Zones dropped: 2.", "weakens", "podDisruptionBudgets: Ignore"} {
+			require.Contains(t, said, want)
+		}
 	})
 
 	step(t, w, "a failed new pool leaves the old untouched, and a revert cleans up", func(t *testing.T, w *harness.World) {

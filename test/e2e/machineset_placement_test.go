@@ -53,12 +53,9 @@ func TestMachineSetPlacement(t *testing.T) {
 	})
 
 	step(t, w, "a dry run says what a change will do", func(t *testing.T, w *harness.World) {
-		plan := func(patch string) (output string) {
-			w.HoldRestarts(func() {
-				var err error
-				output, err = w.DryRun(zonal.Only(machineSet, "").Edit(machineSet, "", patch))
-				require.NoError(t, err)
-			})
+		plan := func(patch string) string {
+			output, err := w.DryRun(zonal.Only(machineSet, "").Edit(machineSet, "", patch))
+			require.NoError(t, err)
 			return output
 		}
 		require.NotContains(t, plan("spec: {machine: {vmSize: standard_d2s_v5}}"), "Warning")

@@ -22,6 +22,9 @@ import (
 type restarts struct {
 	mu      sync.Mutex
 	holders int
+	// writes is read-locked by each write to the API server. Unlike holders, writes queue behind
+	// a restart that waits, since they come too often to leave it a gap.
+	writes sync.RWMutex
 }
 
 // RestartManager kills Capstan with SIGKILL and returns when it runs again.
@@ -31,7 +34,9 @@ func (w *World) RestartManager() {
 	for restarted := false; !restarted; time.Sleep(PollInterval) {
 		w.restarts.mu.Lock()
 		if restarted = w.restarts.holders == 0; restarted {
+			w.restarts.writes.Lock()
 			_, err = w.Run("", "sandbox", "restart-manager", "--dir", w.Dir)
+			w.restarts.writes.Unlock()
 		}
 		w.restarts.mu.Unlock()
 	}

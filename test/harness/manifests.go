@@ -147,9 +147,13 @@ func (w *World) KubectlVerdict(stdin string, args ...string) (output string, err
 	return output, err
 }
 
+// throughRestarts keeps each try apart from any restart: most of Capstan's webhooks fail open,
+// so a write that meets no manager would pass without its refusal or its warning.
 func (w *World) throughRestarts(write func() error) {
 	w.T.Helper()
 	w.Eventually("the webhooks to answer", func() error {
+		w.restarts.writes.RLock()
+		defer w.restarts.writes.RUnlock()
 		if err := write(); err != nil && strings.Contains(err.Error(), "failed calling webhook") {
 			return err
 		}
