@@ -122,7 +122,6 @@ webhooks:
     resources:
     - capstanmachines
   sideEffects: None
-  timeoutSeconds: 2
 - admissionReviewVersions:
   - v1
   clientConfig:

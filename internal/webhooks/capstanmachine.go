@@ -15,7 +15,7 @@ import (
 )
 
 // +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-capstanmachinetemplate,mutating=false,failurePolicy=fail,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=capstanmachinetemplates,verbs=update,versions=v1beta1,name=capstanmachinetemplate.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
-// +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-capstanmachine,mutating=false,failurePolicy=ignore,timeoutSeconds=2,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=capstanmachines,verbs=update,versions=v1beta1,name=capstanmachine.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
+// +kubebuilder:webhook:path=/validate-infrastructure-cluster-x-k8s-io-v1beta1-capstanmachine,mutating=false,failurePolicy=ignore,sideEffects=None,groups=infrastructure.cluster.x-k8s.io,resources=capstanmachines,verbs=update,versions=v1beta1,name=capstanmachine.capstan.cluster.x-k8s.io,admissionReviewVersions=v1
 
 func init() {
 	register(func(mgr ctrl.Manager) error {
