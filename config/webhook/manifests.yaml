@@ -163,7 +163,6 @@ webhooks:
     resources:
     - capstanmachines
   sideEffects: None
-  timeoutSeconds: 2
 - admissionReviewVersions:
   - v1
   clientConfig:

@@ -31,16 +31,18 @@ type part struct {
 	name    string
 	sandbox []string
 	measure func(*run)
+	// alone makes it wait until the parts before it have ended.
+	alone bool
 }
 
-// parts calls busiestOver once the large part has created its machines, and awaitOthers before it times the fleet's restart.
-func (s settings) parts(busiestOver, awaitOthers func()) []part {
+// parts calls timingOver once the large part has created its machines and watched them at rest.
+func (s settings) parts(timingOver func()) []part {
 	return []part{
-		{name: "large", measure: func(r *run) { r.measureMachines(s.manyMachines, busiestOver) }},
+		{name: "large", measure: func(r *run) { r.measureMachines(s.manyMachines, timingOver) }},
 		{name: "small", measure: func(r *run) { r.measureMachines(fewMachines, func() {}) }},
 		{name: "vm", measure: (*run).measureVMCalls},
 		{name: "aks", measure: (*run).measureAKSReads},
-		{name: "fleet", measure: func(r *run) { r.measureFleet(awaitOthers) }, sandbox: []string{"--share-api-server"}},
+		{name: "fleet", measure: (*run).measureFleet, alone: true, sandbox: []string{"--share-api-server"}},
 	}
 }
 
@@ -63,7 +65,7 @@ func main() {
 
 func (s settings) check(names []string) error {
 	for _, name := range names {
-		if !slices.ContainsFunc(s.parts(nil, nil), func(p part) bool { return p.name == name }) {
+		if !slices.ContainsFunc(s.parts(nil), func(p part) bool { return p.name == name }) {
 			return fmt.Errorf("-parts names %q: choose from large, small, vm, aks and fleet", name)
 		}
 	}
@@ -81,31 +83,31 @@ func bench(chosen settings, names []string) error {
 		return err
 	}
 	harness.Patience = 45 * time.Minute
-	// Most of a part is waiting, so they overlap. Only the large one's creation needs all the processors.
-	calm := make(chan struct{})
-	busiestOver := sync.OnceFunc(func() { close(calm) })
+	// Most of a part is waiting, so some overlap. The large one's creation and the fleet need all the processors.
+	// So does the large one's rest: a hurried manager gives up on a slow list after seconds, and makes other calls.
+	timed := make(chan struct{})
+	timingOver := sync.OnceFunc(func() { close(timed) })
 	if !slices.Contains(names, "large") {
-		busiestOver()
+		timingOver()
 	}
 	var (
-		others, fleet sync.WaitGroup
-		mu            sync.Mutex
-		errs          []error
-		results       = results{}
+		running sync.WaitGroup
+		mu      sync.Mutex
+		errs    []error
+		results = results{}
 	)
-	for _, p := range chosen.parts(busiestOver, others.Wait) {
+	for _, p := range chosen.parts(timingOver) {
 		if !slices.Contains(names, p.name) {
 			continue
 		}
-		running := &others
-		if p.name == "fleet" {
-			running = &fleet
+		if p.alone {
+			running.Wait()
 		}
 		running.Go(func() {
 			if p.name == "large" {
-				defer busiestOver()
+				defer timingOver()
 			} else {
-				<-calm
+				<-timed
 			}
 			measured, err := p.run(chosen)
 			mu.Lock()
@@ -113,7 +115,6 @@ func bench(chosen settings, names []string) error {
 			results[p.name], errs = measured, append(errs, err)
 		})
 	}
-	others.Wait()
-	fleet.Wait()
+	running.Wait()
 	return errors.Join(append(errs, results.report(os.Stdout, harness.Bin("bench.json")))...)
 }
