@@ -11,16 +11,14 @@ import (
 )
 
 // tryPatch returns all that kubectl prints for a server-side dry run of a merge patch.
-func tryPatch(w *harness.World, kind, name, patch string) (said string) {
-	w.HoldRestarts(func() {
-		said, _ = w.KubectlVerdict("", "patch", kind, w.Ref(kind, name).GetName(), "--type=merge", "--dry-run=server", "-p", patch)
-	})
+func tryPatch(w *harness.World, kind, name, patch string) string {
+	said, _ := w.KubectlVerdict("", "patch", kind, w.Ref(kind, name).GetName(), "--type=merge", "--dry-run=server", "-p", patch)
 	return said
 }
 
 // tryApply does the same for a manifest.
-func tryApply(w *harness.World, manifest harness.Manifest) (said string) {
-	w.HoldRestarts(func() { said, _ = w.DryRun(manifest) })
+func tryApply(w *harness.World, manifest harness.Manifest) string {
+	said, _ := w.DryRun(manifest)
 	return said
 }
 
@@ -46,15 +44,13 @@ func dryRunsOfAKS(t *testing.T, w *harness.World) {
 	assert.NotContains(t, tryPatch(w, aksControlPlane, "", "spec: {network: {serviceCIDR: "+services+"}}"), "Warning")
 
 	// A real apply takes another way through the webhooks' match conditions.
-	w.HoldRestarts(func() {
-		edit := func(kind, name, spec string) string {
-			return w.Kubectl("", "patch", kind, w.Ref(kind, name).GetName(), "--type=merge", "-p", "spec: "+spec)
-		}
-		assert.Contains(t, edit("MachinePool", "-system", "{template: {spec: {minReadySeconds: 1}}}"), "minReadySeconds has no effect")
-		assert.NotContains(t, edit("MachinePool", "-system", "{template: {spec: {minReadySeconds: null}}}"), "Warning")
-		assert.Contains(t, edit("Cluster", "", "{clusterNetwork: {serviceDomain: shop.local}}"), "serviceDomain has no effect")
-		assert.NotContains(t, edit("Cluster", "", "{clusterNetwork: null}"), "Warning")
-	})
+	edit := func(kind, name, spec string) string {
+		return w.Kubectl("", "patch", kind, w.Ref(kind, name).GetName(), "--type=merge", "-p", "spec: "+spec)
+	}
+	assert.Contains(t, edit("MachinePool", "-system", "{template: {spec: {minReadySeconds: 1}}}"), "minReadySeconds has no effect")
+	assert.NotContains(t, edit("MachinePool", "-system", "{template: {spec: {minReadySeconds: null}}}"), "Warning")
+	assert.Contains(t, edit("Cluster", "", "{clusterNetwork: {serviceDomain: shop.local}}"), "serviceDomain has no effect")
+	assert.NotContains(t, edit("Cluster", "", "{clusterNetwork: null}"), "Warning")
 }
 
 // dryRunsOfAClass needs the running cluster of a manifest of the class capstan-aks.
