@@ -1,5 +1,5 @@
-# These webhooks only warn. The conditions spare the API server a call that could have no warning for an answer, so
-# other providers' objects, and most writes by controllers, never wait for Capstan.
+# The conditions spare the API server a call to which a webhook would have nothing to say, so other providers'
+# objects, and most writes by controllers, never wait for Capstan.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
@@ -25,6 +25,10 @@ webhooks:
     matchConditions:
       - name: edited
         expression: "request.dryRun || oldObject == null || object.spec != oldObject.spec"
+  - name: capstanmachine.capstan.cluster.x-k8s.io
+    matchConditions:
+      - name: patch-edited
+        expression: "object.spec.?patch != oldObject.spec.?patch || object.spec.?network.?patch != oldObject.spec.?network.?patch"
   - name: new-capstanmachine.capstan.cluster.x-k8s.io
     matchConditions:
       - name: by-hand
