@@ -9,4 +9,4 @@ test-model: build ## Edit both kinds of pool at random and check the promises. S
 
 .PHONY: test-model-slice
 test-model-slice: SEEDS = 1-3
-test-model-slice: test-model ## The same for three seeds.
+test-model-slice: test-model ## Run test-model with three seeds.
