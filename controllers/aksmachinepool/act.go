@@ -19,6 +19,7 @@ import (
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/drain"
 	"github.com/capstan-provider/capstan/internal/poolmachine"
+	"github.com/capstan-provider/capstan/internal/words"
 )
 
 const updatedEvent = "Updated"
@@ -159,9 +160,9 @@ func (r *Reconciler) create(ctx context.Context, s *scope, t target, seen snapsh
 	switch {
 	case state != azure.Sent:
 	case creation.Predecessor != "":
-		r.event(t, infrav1.AgentPoolReplacingReason, "Creating agent pool %s with %d nodes to replace %s", name, *creation.Count, creation.Predecessor)
+		r.event(t, infrav1.AgentPoolReplacingReason, "Creating agent pool %s with %s to replace %s", name, words.Count(*creation.Count, "node"), creation.Predecessor)
 	default:
-		r.event(t, infrav1.ProvisioningReason, "Creating agent pool %s with %d nodes", name, *creation.Count)
+		r.event(t, infrav1.ProvisioningReason, "Creating agent pool %s with %s", name, words.Count(*creation.Count, "node"))
 	}
 	return writeError("creating", name, err)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/capstan-provider/capstan/internal/azure/aks"
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/poolmachine"
+	"github.com/capstan-provider/capstan/internal/words"
 )
 
 // checkOwnership returns nil if the pass may act on the agent pools, or create the first.
@@ -124,7 +125,7 @@ func (r *Reconciler) differences(ctx context.Context, t target, seen snapshot, p
 
 	var sentences []string
 	if len(fixed) > 0 {
-		sentences = append(sentences, fmt.Sprintf("Confirming would REPLACE its %d nodes: %s.", pool.Count, strings.Join(describe(fixed), "; ")))
+		sentences = append(sentences, fmt.Sprintf("Confirming would REPLACE its %s: %s.", words.Count(pool.Count, "node"), strings.Join(describe(fixed), "; ")))
 	}
 	if len(inPlace) > 0 {
 		sentences = append(sentences, fmt.Sprintf("Confirming would change: %s.", strings.Join(inPlace, "; ")))

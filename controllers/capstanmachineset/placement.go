@@ -15,6 +15,7 @@ import (
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/machineset"
 	"github.com/capstan-provider/capstan/internal/placement"
+	"github.com/capstan-provider/capstan/internal/words"
 )
 
 func (s *scope) availabilitySetName() string {
@@ -125,7 +126,7 @@ func (r *Reconciler) deleteAvailabilitySet(ctx context.Context, s *scope) error 
 	}
 	if strangers > 0 {
 		r.Recorder.Eventf(s.Object, corev1.EventTypeWarning, "AvailabilitySetKept",
-			"Availability set %s still holds %d VMs that are not this set's, so it stays until the Cluster is deleted", s.availabilitySetName(), strangers)
+			"Availability set %s still holds %s from outside this set, so it stays until the Cluster is deleted", s.availabilitySetName(), words.Count(strangers, "VM"))
 	}
 	delete(s.Object.Annotations, infrav1.AvailabilitySetAnnotation)
 	return nil

@@ -16,6 +16,7 @@ import (
 	"github.com/capstan-provider/capstan/internal/drain"
 	"github.com/capstan-provider/capstan/internal/machineset"
 	"github.com/capstan-provider/capstan/internal/poolmachine"
+	"github.com/capstan-provider/capstan/internal/words"
 )
 
 // maxNamed keeps the conditions of a large set readable.
@@ -115,7 +116,7 @@ func (s *scope) ready(counts machineset.Counts, scaleErr error) metav1.Condition
 	case counts.Active < s.state.Replicas:
 		return notReady(infrav1.SetScalingUpReason, progress, s.deletions())
 	case counts.Active+counts.Deleting > s.state.Replicas:
-		return notReady(infrav1.SetScalingDownReason, fmt.Sprintf("Scaling down to %d machines.", s.state.Replicas), s.deletions())
+		return notReady(infrav1.SetScalingDownReason, fmt.Sprintf("Scaling down to %s.", words.Count(s.state.Replicas, "machine")), s.deletions())
 	case s.unready() != "":
 		return notReady(infrav1.SetMachinesNotReadyReason, progress, s.unready())
 	case s.inAvailabilitySet() > 0 && availability != nil && availability.Status != metav1.ConditionTrue:

@@ -5,6 +5,7 @@ import (
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
 	"github.com/capstan-provider/capstan/internal/azure/aks"
+	"github.com/capstan-provider/capstan/internal/words"
 )
 
 // Batches is what a replacement in batches stores, because neither agent pool shows it halfway.
@@ -38,7 +39,7 @@ func (d *decision) firstBatch(creation *Creation, predecessor *Pool) bool {
 	progress := d.plan.Progress
 	if progress.Room() == 0 && progress.Size > 0 {
 		d.plan.explain(infrav1.AgentPoolReplacingReason, fmt.Sprintf(
-			"Agent pool %s is scaled down to %d nodes first, since maxSurge leaves no room for its replacement", predecessor.Name, progress.Size))
+			"Agent pool %s is scaled down to %s first, since maxSurge leaves no room for its replacement", predecessor.Name, words.Count(progress.Size, "node")))
 		return false
 	}
 	d.plan.Batches.Size = progress.Size

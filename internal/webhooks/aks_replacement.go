@@ -17,6 +17,7 @@ import (
 	"github.com/capstan-provider/capstan/internal/azure/aks"
 	"github.com/capstan-provider/capstan/internal/drain"
 	"github.com/capstan-provider/capstan/internal/poolmachine"
+	"github.com/capstan-provider/capstan/internal/words"
 )
 
 // aksReplacement says which of a stored pool's nodes a new spec and shape would replace, if any. A nil shape is
@@ -49,8 +50,8 @@ func aksReplacement(ctx context.Context, reader client.Reader, stored *infrav1.A
 	if surge := agentpool.Surge(spec.Replacement, ptr.Deref(machinePool.Spec.Replicas, nodes)); agentpool.InBatches(spec.Replacement) && surge < nodes {
 		batches = fmt.Sprintf(" in batches of %d", surge)
 	}
-	warning := fmt.Sprintf("This change replaces %d nodes of agent pool %s%s. They are drained%s under %s.",
-		nodes, strings.Join(names, " and "), proviso, batches, drain.Describe(spec.Deletion))
+	warning := fmt.Sprintf("This change replaces %s of agent pool %s%s. %s drained%s under %s.",
+		words.Count(nodes, "node"), strings.Join(names, " and "), proviso, words.TheyAre(nodes), batches, drain.Describe(spec.Deletion))
 
 	next := aks.PoolSpec{Spec: spec, Shape: shape, DefaultZones: agentpool.Zones(machinePool)}
 	inherited := next.Undeclared(poolmachine.InheritedFields(stored))

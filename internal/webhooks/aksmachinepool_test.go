@@ -128,3 +128,18 @@ func TestDeallocateIsWarnedOfAtApply(t *testing.T) {
 	require.Len(t, warnings, 1)
 	assert.Contains(t, warnings[0], "scaleDownMode: Deallocate applies only")
 }
+
+func TestAWarningAboutOneNodeIsInTheSingular(t *testing.T) {
+	before := &infrav1.AKSMachinePool{
+		Spec:   infrav1.AKSMachinePoolSpec{Machine: &infrav1.AKSMachineShape{VMSize: "Standard_D4s_v5"}, ProviderIDList: []string{"a"}},
+		Status: infrav1.AKSMachinePoolStatus{Pools: []infrav1.AKSAgentPoolStatus{{Name: "system", Count: new(int32(1)), Shape: "old"}}},
+	}
+	after := before.DeepCopy()
+	after.Spec.Machine.VMSize, after.Spec.Deletion.PodDisruptionBudgets = "Standard_D8s_v5", infrav1.PodDisruptionBudgetsIgnore
+	planner := aksPoolPlanner{reader: fake.NewClientBuilder().WithScheme(manager.Scheme()).Build()}
+	warnings, err := planner.ValidateUpdate(t.Context(), before, after)
+	require.NoError(t, err)
+	require.Len(t, warnings, 2)
+	assert.Contains(t, warnings[0], "replaces 1 node of agent pool system. It is drained under")
+	assert.Contains(t, warnings[1], "for 1 node from")
+}

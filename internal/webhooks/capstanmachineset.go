@@ -16,6 +16,7 @@ import (
 	"github.com/capstan-provider/capstan/internal/drain"
 	"github.com/capstan-provider/capstan/internal/machineset"
 	"github.com/capstan-provider/capstan/internal/poolmachine"
+	"github.com/capstan-provider/capstan/internal/words"
 )
 
 // It warns, and checks sizes that the controller checks too, so an apply goes ahead without it.
@@ -42,8 +43,8 @@ func (p machineSetPlanner) ValidateUpdate(ctx context.Context, before, after *in
 	if was.TemplateRef != is.TemplateRef || was.Placement != is.Placement || !equality.Semantic.DeepEqual(was.Machine, is.Machine) {
 		warning, err := p.replacement(ctx, after)
 		if err != nil {
-			warning = fmt.Sprintf("This change may replace up to %d nodes, under %s. It could not be checked: %v",
-				len(was.ProviderIDList), drain.Describe(is.Deletion), err)
+			warning = fmt.Sprintf("This change may replace up to %s, under %s. It could not be checked: %v",
+				words.Count(len(was.ProviderIDList), "node"), drain.Describe(is.Deletion), err)
 		}
 		if warning != "" {
 			warnings = append(warnings, warning)
@@ -98,7 +99,8 @@ func (p machineSetPlanner) replacement(ctx context.Context, set *infrav1.Capstan
 	if replaced == 0 {
 		return "", nil
 	}
-	warning := fmt.Sprintf("This change replaces %d nodes%s. They are drained under %s.", replaced, proviso, drain.Describe(set.Spec.Deletion))
+	warning := fmt.Sprintf("This change replaces %s%s. %s drained under %s.",
+		words.Count(replaced, "node"), proviso, words.TheyAre(replaced), drain.Describe(set.Spec.Deletion))
 	if len(dropped) > 0 {
 		warning += " Zones dropped: " + strings.Join(slices.Sorted(maps.Keys(dropped)), ", ") + "."
 	}
