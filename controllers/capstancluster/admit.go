@@ -5,6 +5,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/capstan-provider/capstan/api/v1beta1"
+	"github.com/capstan-provider/capstan/internal/azure/network"
 	"github.com/capstan-provider/capstan/internal/controller"
 	"github.com/capstan-provider/capstan/internal/ignored"
 )
@@ -16,7 +17,7 @@ func invalidf(format string, args ...any) error {
 // admit refuses what takes more than one object to see, and stores the decisions that the first write to Azure fixes.
 // What would stop a new cluster is only reported of one that may be running.
 func admit(cluster *infrav1.CapstanCluster, owner *clusterv1.Cluster, plane controlPlane) error {
-	isNew, hasRules := !cluster.ReachedAzure(), hasNodeRules(cluster.Spec)
+	isNew, hasRules := !cluster.ReachedAzure(), network.HasNodeRules(cluster.Spec)
 	switch ipv6 := ipv6Findings(cluster, owner); {
 	case isNew && owner.Spec.Topology.IsDefined() && plane.kind == "":
 		return controller.Blockedf(infrav1.WaitingForClusterReason, "Waiting for the ClusterClass to give the Cluster its control plane")
@@ -32,10 +33,6 @@ func admit(cluster *infrav1.CapstanCluster, owner *clusterv1.Cluster, plane cont
 		delete(cluster.Annotations, hostedAnnotation)
 	}
 	return settlePorts(cluster, owner, plane)
-}
-
-func hasNodeRules(spec infrav1.CapstanClusterSpec) bool {
-	return spec.Network != nil && spec.Network.Managed != nil && len(spec.Network.Managed.NodeSubnet.SecurityRules) > 0
 }
 
 func ipv6Findings(cluster *infrav1.CapstanCluster, owner *clusterv1.Cluster) []string {

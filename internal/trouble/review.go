@@ -57,7 +57,7 @@ func Review(object Object, now time.Time) (events []Event) {
 		case unsettled && now.Sub(absent(trouble, stamp).AbsentSince.Time) < linger:
 			next = append(next, absent(trouble, stamp))
 		default:
-			events = append(events, resolved(trouble))
+			events = append(events, resolved(trouble.Reason))
 		}
 	}
 	for _, reason := range slices.Sorted(maps.Keys(present)) {
@@ -114,10 +114,8 @@ func Suspend(object Object) {
 
 // EndAll ends the troubles of an object that is about to go.
 func EndAll(object Object) (events []Event) {
-	for _, trouble := range object.TroubleStatus().Troubles {
-		if warned(trouble) {
-			events = append(events, resolved(trouble))
-		}
+	for _, reason := range Warned(object) {
+		events = append(events, resolved(reason))
 	}
 	object.TroubleStatus().Troubles = nil
 	return events
@@ -151,6 +149,6 @@ func warning(reason, message string) Event {
 	return Event{Type: corev1.EventTypeWarning, Reason: reason, Message: message}
 }
 
-func resolved(trouble infrav1.Trouble) Event {
-	return Event{Type: corev1.EventTypeNormal, Reason: resolvedEvent, Message: trouble.Reason + " has ended"}
+func resolved(reason string) Event {
+	return Event{Type: corev1.EventTypeNormal, Reason: resolvedEvent, Message: reason + " has ended"}
 }

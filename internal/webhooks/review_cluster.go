@@ -50,7 +50,7 @@ func (r *review) capstanCluster(ctx context.Context, _, infra *infrav1.CapstanCl
 	cluster := r.clusterOf(ctx, infra)
 	if onAKS(cluster) && infra.Spec.APIServer == nil {
 		r.addIgnored(ignored.InAKSInfrastructure(infra.Spec))
-		if own := infra.Spec.Network; own != nil && own.Managed != nil && len(own.Managed.NodeSubnet.SecurityRules) > 0 {
+		if network.HasNodeRules(infra.Spec) {
 			r.add(ignored.SecurityRulesOnAKS)
 		}
 	}

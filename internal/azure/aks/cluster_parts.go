@@ -74,9 +74,7 @@ func (p ClusterPlan) Parts() []ClusterPlan {
 // only returns the plan with all but one part as Azure has it.
 func (p ClusterPlan) only(part string) (_ ClusterPlan, err error) {
 	p.part = part
-	// SDK values always marshal.
-	document, _ := json.Marshal(p.cluster.model)
-	live, removed, restored := mergepatch.Parse(document), fields{}, fields{}
+	live, removed, restored := mergepatch.Parse(encoded(*p.cluster.model)), fields{}, fields{}
 	p.Sent = maps.Clone(p.Sent)
 	for _, change := range slices.Concat(p.Changes, p.Implied) {
 		if !p.leavesOut(change) || change.pointer == "" {

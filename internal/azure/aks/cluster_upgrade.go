@@ -145,12 +145,12 @@ func (p *ClusterPlan) chooseVersion() {
 }
 
 // LongTerm reports whether the cluster has long-term support, under which an upgrade may skip minors.
-func (c *Cluster) LongTerm() bool {
-	return value(c.model.Properties.SupportPlan) == armcontainerservice.KubernetesSupportPlanAKSLongTermSupport
-}
+func (c *Cluster) LongTerm() bool { return longTerm(c.model.Properties) }
 
-func (p ClusterPlan) longTerm() bool {
-	return value(p.body.Properties.SupportPlan) == armcontainerservice.KubernetesSupportPlanAKSLongTermSupport
+func (p ClusterPlan) longTerm() bool { return longTerm(p.body.Properties) }
+
+func longTerm(properties *clusterProperties) bool {
+	return value(properties.SupportPlan) == armcontainerservice.KubernetesSupportPlanAKSLongTermSupport
 }
 
 // refusedWithoutPools reports whether AKS may have refused an upgrade because it was of the control plane alone.

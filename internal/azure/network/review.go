@@ -24,6 +24,11 @@ func CheckManaged(spec infrav1.CapstanClusterSpec) error {
 	return errors.Join(err, (&Infrastructure{spec: Spec{APIServer: spec.APIServer}}).checkReplies(table))
 }
 
+// HasNodeRules reports whether a spec gives the node subnet of a managed network security rules.
+func HasNodeRules(spec infrav1.CapstanClusterSpec) bool {
+	return spec.Network != nil && spec.Network.Managed != nil && len(spec.Network.Managed.NodeSubnet.SecurityRules) > 0
+}
+
 // CheckAdditional refuses an additional port that is one of these.
 func (p Ports) CheckAdditional(server *infrav1.APIServer) error {
 	for _, additional := range server.AdditionalPorts {
